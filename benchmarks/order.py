@@ -14,9 +14,15 @@ import edge_color as ec
 from edge_color.channels import reorder
 from edge_color.diagnostics.timing import race
 from edge_color.inference.onnx_runner import OnnxRunner
+from edge_color.order.classifier import (
+    SIX_ORDERS,
+    TWO_ORDERS,
+    cpu_classifier,
+    model_path,
+    thumbnail_of,
+)
+from edge_color.order.scene import chroma_of
 from edge_color.pictures import find_pictures, read_picture
-from edge_color.runtime.order import SIX_ORDERS, TWO_ORDERS, cpu_judge, model_path, thumbnail_of
-from edge_color.runtime.scene import chroma_of
 from edge_color.training.evaluation import accuracy, f1, nearly_gray
 from edge_color.training.looks import compress, tone
 from edge_color.video.clips import clip_source
@@ -48,14 +54,14 @@ def accuracies(models, sets):
 
 def sureness(photos):
     for any_order in (False, True):
-        judge = cpu_judge(None, any_order)
-        thumbnails = small(photos, judge.size)
-        estimates = judge.estimates(thumbnails)
+        classifier = cpu_classifier(None, any_order)
+        thumbnails = small(photos, classifier.size)
+        estimates = classifier.estimates(thumbnails)
         wrong = sum(each.sure and each.order != "bgr" for each in estimates)
         sure = np.mean([each.sure for each in estimates if not each.near_gray])
-        ms = race({"": lambda n, j=judge, t=thumbnails[:1]: j.estimates(t)}, 1)[""].p50
+        ms = race({"": lambda n, j=classifier, t=thumbnails[:1]: j.estimates(t)}, 1)[""].p50
         print_row(
-            judge.runner.info.kind,
+            classifier.runner.info.kind,
             f"{wrong} of {len(photos)} sure and wrong",
             f"{sure:.1%} sure",
             f"{ms:.1f} ms",
@@ -63,10 +69,12 @@ def sureness(photos):
 
 
 def camera_stills(sets):
-    judge = cpu_judge()
+    classifier = cpu_classifier()
     for name, stills in sets.items():
         spoiled = [compress(reorder(still, "bgr", "rgb"), 85) for still in stills]
-        true, swapped = (judge.estimates(small(each, judge.size)) for each in (stills, spoiled))
+        true, swapped = (
+            classifier.estimates(small(each, classifier.size)) for each in (stills, spoiled)
+        )
         shares = (
             np.mean([e.order == "bgr" for e in true]),
             np.mean([e.order == "rgb" for e in swapped]),
@@ -84,13 +92,13 @@ def best_limit(values, truth):
 
 
 def near_gray(data, colour, validation):
-    judge, rng = cpu_judge(None, True), np.random.default_rng(0)
+    classifier, rng = cpu_classifier(None, True), np.random.default_rng(0)
     measures = {
         "chroma alone": lambda pictures: np.array(
             [chroma_of(each).strength for each in small(pictures)]
         ),
         "score gap alone": lambda pictures: np.ptp(
-            [e.scores for e in judge.estimates(small(pictures))], axis=1
+            [e.scores for e in classifier.estimates(small(pictures))], axis=1
         ),
     }
     rules = {

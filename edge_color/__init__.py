@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from edge_color.calibration.teach import calibrate
     from edge_color.errors import EdgeColorError, InputError, UnavailableError
+    from edge_color.order.classifier import detect_order
+    from edge_color.order.state import OrderEstimate
     from edge_color.palette import Palette
     from edge_color.runtime.blobs import Blob
-    from edge_color.runtime.order import OrderEstimate, detect_order
     from edge_color.runtime.pipeline import Pipeline
     from edge_color.runtime.result import Result
 
@@ -17,13 +18,13 @@ _HOMES = {
     "Blob": "runtime.blobs",
     "EdgeColorError": "errors",
     "InputError": "errors",
-    "OrderEstimate": "runtime.order",
+    "OrderEstimate": "order.state",
     "Palette": "palette",
     "Pipeline": "runtime.pipeline",
     "Result": "runtime.result",
     "UnavailableError": "errors",
     "calibrate": "calibration.teach",
-    "detect_order": "runtime.order",
+    "detect_order": "order.classifier",
 }
 __all__ = [
     "Blob",

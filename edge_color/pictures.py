@@ -89,11 +89,11 @@ def to_bgr(image: Image.Image) -> Pixels:
     return np.frombuffer(packed, np.uint8).reshape(image.height, image.width, 3)
 
 
-def read_picture(path: PathLike, least_side: int | None = None) -> Pixels:
-    """H x W x 3 BGR. With `least_side`, a large JPEG may be decoded smaller, which is faster."""
+def read_picture(path: PathLike, min_side: int | None = None) -> Pixels:
+    """H x W x 3 BGR. With `min_side`, a large JPEG may be decoded smaller, which is faster."""
     with open_picture(path) as image:
-        if least_side:
-            image.draft(None, (least_side, least_side))
+        if min_side:
+            image.draft(None, (min_side, min_side))
         return to_bgr(image)
 
 

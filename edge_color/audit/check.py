@@ -10,11 +10,11 @@ from edge_color.audit.swaps import swap_of
 from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.kernels.bands import usable_cores
+from edge_color.order.classifier import Classifier, OrderEstimate, thumbnail_of
 from edge_color.pictures import find_files, is_hidden, is_picture, read_picture
-from edge_color.runtime.order import Judge, OrderEstimate, thumbnail_of
 from edge_color.video import clips
 
-BATCH, MOST_THREADS = 4, 8
+BATCH, MAX_THREADS = 4, 8
 
 
 class Finding(NamedTuple):
@@ -45,7 +45,7 @@ def _thumbnails(path: Path, size: int) -> list[Pixels]:
         fault = "holds no pictures or clips" if path.is_dir() else "does not exist as a file"
         raise InputError(f"{path} {fault}.")
     if not clips.is_clip(path):
-        return [thumbnail_of(read_picture(path, least_side=4 * size), size)]
+        return [thumbnail_of(read_picture(path, min_side=4 * size), size)]
     clips.check_whole(path)
     if frames := clips.previews(path):
         return [thumbnail_of(frame, size) for frame in frames]
@@ -59,25 +59,29 @@ def _finding(path: Path, estimate: OrderEstimate) -> Finding:
     return Finding(path, verdict, swap, round(estimate.confidence, 4))
 
 
-def _check_batch(judge: Judge, paths: Sequence[Path]) -> list[Finding]:
+def _check_batch(classifier: Classifier, paths: Sequence[Path]) -> list[Finding]:
     seen: dict[Path, list[Pixels]] = {}
     findings = {}
     for path in paths:
         try:
-            seen[path] = _thumbnails(path, judge.size)
+            seen[path] = _thumbnails(path, classifier.size)
         except InputError as error:
             findings[path] = Finding(path, "error", error=str(error))
-    estimates = iter(judge.estimates([thumbnail for own in seen.values() for thumbnail in own]))
+    estimates = iter(
+        classifier.estimates([thumbnail for own in seen.values() for thumbnail in own])
+    )
     for path, own in seen.items():
-        findings[path] = _finding(path, judge.consensus([next(estimates) for _ in own]))
+        findings[path] = _finding(path, classifier.consensus([next(estimates) for _ in own]))
     return [findings[path] for path in paths]
 
 
-def check_files(paths: Sequence[Path], judge: Judge) -> Iterator[Finding]:
+def check_files(paths: Sequence[Path], classifier: Classifier) -> Iterator[Finding]:
     """In the order given, and with only a few files in memory at once."""
-    threads = min(usable_cores(), MOST_THREADS)
+    threads = min(usable_cores(), MAX_THREADS)
     batches = [paths[at : at + BATCH] for at in range(0, len(paths), BATCH)]
     with ThreadPoolExecutor(threads) as pool:
         for at in range(0, len(batches), 16 * threads):
-            for findings in pool.map(partial(_check_batch, judge), batches[at : at + 16 * threads]):
+            for findings in pool.map(
+                partial(_check_batch, classifier), batches[at : at + 16 * threads]
+            ):
                 yield from findings

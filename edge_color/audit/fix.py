@@ -13,8 +13,8 @@ from edge_color.audit.repair_picture import NoColourError, repair_picture
 from edge_color.audit.swaps import repair_of
 from edge_color.errors import InputError
 from edge_color.files import atomic_path, check_output
+from edge_color.order.classifier import Classifier
 from edge_color.pictures import find_files
-from edge_color.runtime.order import Judge
 from edge_color.video.clips import is_clip
 
 MANIFEST = "edge-color-manifest.jsonl"
@@ -93,11 +93,13 @@ def _carry_out(task: Task, finding: Finding) -> Outcome:
     )
 
 
-def fix_files(tasks: Sequence[Task], output: Path, judge: Judge | str) -> Iterator[Outcome]:
-    """`judge` decides each file's swap, or is the swap of them all."""
+def fix_files(
+    tasks: Sequence[Task], output: Path, classifier: Classifier | str
+) -> Iterator[Outcome]:
+    """`classifier` decides each file's swap, or is the swap of them all."""
     examined = [task.source for task in tasks if task.examined]
-    stated = (Finding(path, "swapped", str(judge)) for path in examined)
-    findings = check_files(examined, judge) if isinstance(judge, Judge) else stated
+    stated = (Finding(path, "swapped", str(classifier)) for path in examined)
+    findings = check_files(examined, classifier) if isinstance(classifier, Classifier) else stated
     output.mkdir(parents=True, exist_ok=True)
     with (output / MANIFEST).open("w", buffering=1) as manifest:
         for task in tasks:

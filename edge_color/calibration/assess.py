@@ -12,7 +12,7 @@ from edge_color.calibration.samples import Colours, Samples
 from edge_color.palette import Palette
 
 HELD_OUT = 0.25
-MOST_COLOURS = 50_000
+MAX_COLOURS = 50_000
 CONFUSED = 0.4
 
 
@@ -34,7 +34,7 @@ class Assessment:
     @classmethod
     def of(cls, palette: Palette, samples: Samples) -> "Assessment":
         side, rng = len(palette.names) + 1, np.random.default_rng(0)
-        some = [samples[name].thinned(MOST_COLOURS, rng) for name in palette.names]
+        some = [samples[name].thinned(MAX_COLOURS, rng) for name in palette.names]
         rows = [np.bincount(palette.classify(c.rgb, "rgb") % side, c.counts, side) for c in some]
         drawn = np.array([c.draw(200, rng) if c.total else np.full((200, 3), np.nan) for c in some])
         means, spreads = drawn.mean(axis=1), np.linalg.norm(drawn.std(axis=1), axis=1)

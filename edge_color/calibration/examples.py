@@ -10,10 +10,10 @@ from edge_color.calibration.ball_list import VOID, Examples
 from edge_color.calibration.margin_setting import Points, covariance_of, zero_margin
 from edge_color.calibration.samples import Colours
 
-EXAMPLE_COUNT, LEAST_A_CLASS = 16_000, 400
+EXAMPLE_COUNT, MIN_A_CLASS = 16_000, 400
 VOID_COUNT, VOID_DISTANCE = 2000, 45.0
 NOISE = 0.7
-SHADING, MOST_SHADING, CAST = 1.4, 0.4, 0.2
+SHADING, MAX_SHADING, CAST = 1.4, 0.4, 0.2
 DRIFT, SCARCITY_DRIFT = 1.0, 3.5
 
 
@@ -23,7 +23,7 @@ def _varied(colours: Colours, count: int, rng: Generator) -> Points:
     Every change is in proportion to the class's own spread, so close flat colours stay apart.
     """
     rgb = colours.draw(count, rng).astype(np.float64)
-    shading = min(SHADING * np.log(rgb.mean(axis=1) + 16).std(), MOST_SHADING)
+    shading = min(SHADING * np.log(rgb.mean(axis=1) + 16).std(), MAX_SHADING)
     light = shading * (rng.normal(size=(count, 1)) + CAST * rng.normal(size=(count, 3)))
     drift = rng.multivariate_normal(np.zeros(3), covariance_of(rgb), count, check_valid="ignore")
     drift *= np.hypot(DRIFT, SCARCITY_DRIFT / np.cbrt(colours.total))
@@ -59,6 +59,6 @@ def _joined(parts: list[tuple[Any, Any]], shares: Points, void: Points, rng: Gen
 def training_examples(
     classes: Sequence[Colours], shares: Points, void: Points, rng: Generator
 ) -> Examples:
-    counts = (EXAMPLE_COUNT * shares**0.3 / (shares**0.3).sum()).astype(int).clip(LEAST_A_CLASS)
+    counts = (EXAMPLE_COUNT * shares**0.3 / (shares**0.3).sum()).astype(int).clip(MIN_A_CLASS)
     parts = [(_varied(each, n, rng), np.ones(n)) for each, n in zip(classes, counts, strict=True)]
     return _joined(parts, shares, void, rng)

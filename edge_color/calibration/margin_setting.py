@@ -17,9 +17,9 @@ Points = NDArray[np.float64]
 Measure = Callable[[Points], tuple[Points, Points]]
 """Gives each candidate prototype its radius and its figure of merit."""
 
-MOST_CANDIDATES = 256
-MOST_EXEMPLARS = 20_000
-REACH, LEAST_REACH = 1.5, 4.0
+MAX_CANDIDATES = 256
+MAX_EXEMPLARS = 20_000
+REACH, MIN_REACH = 1.5, 4.0
 
 
 class Prototype(NamedTuple):
@@ -71,7 +71,7 @@ def margin_setting(
     classes: Sequence[Colours], margin: float, rounds: int, mutations: int, rng: Generator
 ) -> list[list[Sphere]]:
     """Each class's spheres in RGB. Every round trains on the exemplars that earlier ones left."""
-    classes = [each.thinned(MOST_EXEMPLARS // len(classes), rng) for each in classes]
+    classes = [each.thinned(MAX_EXEMPLARS // len(classes), rng) for each in classes]
     points = np.concatenate([each.rgb for each in classes]).astype(np.float64)
     counts = np.concatenate([each.counts for each in classes])
     labels = np.repeat(range(len(classes)), [len(each.counts) for each in classes])
@@ -85,13 +85,13 @@ def margin_setting(
             measure = partial(
                 zero_margin, own=points[own], counts=counts[own], others=points[left & ~mine]
             )
-            exemplars = rng.permutation(points[own])[:MOST_CANDIDATES]
+            exemplars = rng.permutation(points[own])[:MAX_CANDIDATES]
             best = evolve(
                 exemplars, covariance_of(points[mine], counts[mine]), measure, mutations, rng
             )
             distances = np.linalg.norm(points - best.center, axis=1)
             # The bound keeps colours unlike any sample unclassified, also when no rival is left.
-            bound = REACH * distances[mine].max() + LEAST_REACH
+            bound = REACH * distances[mine].max() + MIN_REACH
             radius = math.floor(min((1 - margin) * best.radius, bound) * STEPS) / STEPS
             if best.merit and radius:
                 center = tuple(best.center.tolist())

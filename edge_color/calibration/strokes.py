@@ -8,7 +8,7 @@ from edge_color.calibration.samples import Colours, Samples
 from edge_color.calibration.teach import KEPT_COLOURS, calibrate
 from edge_color.palette import Palette
 
-LEAST_SHARE = 0.002
+MIN_SHARE = 0.002
 PASSES = 2
 STROKE_WEIGHT = 0.2
 """Of the background. Enough for a stroke to correct a mistake, but not to outweigh the target."""
@@ -31,7 +31,7 @@ def _taught_again(palette: Palette, samples: Samples, scene: Colours) -> Palette
         samples = {**samples, backgrounds[0]: Colours.merge(parts)}
     found = np.bincount(labels + 1, scene.counts, len(samples) + 1)[1:] / scene.total
     return calibrate(
-        samples, shares=dict(zip(samples, found.clip(LEAST_SHARE).tolist(), strict=True))
+        samples, shares=dict(zip(samples, found.clip(MIN_SHARE).tolist(), strict=True))
     )
 
 

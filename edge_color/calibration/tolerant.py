@@ -23,7 +23,7 @@ CANDIDATES, MUTATIONS, SEED_EXAMPLES = 24, 2, 5000
 FIRST_ROUNDS, MORE_ROUNDS = 3, 5
 SPHERE_PRICE = 0.001
 MARGINS = (0.0, 0.02, 0.05, 0.1)
-LEAST_IMPORTANCE = 0.15
+MIN_IMPORTANCE = 0.15
 SHELLS, SHELLS_A_ROOT = 256, 16
 
 
@@ -99,7 +99,7 @@ def fit_spheres(
     classes: Sequence[Colours], shares: Points, margin: float | None, rng: Generator
 ) -> BallList:
     """The space, the number of spheres and the margin are chosen on held-out samples."""
-    importance = (1 - shares).clip(LEAST_IMPORTANCE)
+    importance = (1 - shares).clip(MIN_IMPORTANCE)
     importance /= importance.sum()
     void = find_void(classes, rng)
     # Too few to spare any: a second smoothed draw from the same samples stands in.

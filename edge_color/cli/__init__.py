@@ -7,7 +7,7 @@ import sys
 import typer
 
 from edge_color.errors import EdgeColorError
-from edge_color.secrecy import Redacting
+from edge_color.redaction import Redacting
 
 COMMANDS = ("stream", "calibrate", "palette", "check", "fix", "train", "export", "bench", "doctor")
 

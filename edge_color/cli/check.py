@@ -18,13 +18,13 @@ def check(
     """Find swapped and near-gray files. Exits 1 on swaps and 2 on errors."""
     from edge_color.audit.check import check_files, media_in
     from edge_color.cli.terminal import printable, progress_bar
-    from edge_color.runtime.order import cpu_judge
+    from edge_color.order.classifier import cpu_classifier
 
-    judge, files, counts = cpu_judge(model, any_order), media_in(paths), Counter[str]()
+    classifier, files, counts = cpu_classifier(model, any_order), media_in(paths), Counter[str]()
     if not json:
         print("verdict    swap  confidence  path")
     with progress_bar() as bar:
-        for found in bar.track(check_files(files, judge), len(files), description="Checking"):
+        for found in bar.track(check_files(files, classifier), len(files), description="Checking"):
             counts[found.verdict] += 1
             if json:
                 fields = {k: v for k, v in found._asdict().items() if k != "error" or v}

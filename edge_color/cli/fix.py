@@ -28,12 +28,14 @@ def fix(
     from edge_color.audit.fix import MANIFEST, fix_files, plan
     from edge_color.audit.swaps import check_swap
     from edge_color.cli.terminal import printable, progress_bar
-    from edge_color.runtime.order import cpu_judge
+    from edge_color.order.classifier import cpu_classifier
 
-    judge = check_swap(swap) if swap else cpu_judge(model, any_order)
+    classifier = check_swap(swap) if swap else cpu_classifier(model, any_order)
     tasks, counts = plan(paths, output, overwrite), Counter[str]()
     with progress_bar() as bar:
-        for done in bar.track(fix_files(tasks, output, judge), len(tasks), description="Fixing"):
+        for done in bar.track(
+            fix_files(tasks, output, classifier), len(tasks), description="Fixing"
+        ):
             counts[done.action] += 1
             if json:
                 print(json_text.dumps(done._asdict(), default=str), flush=True)

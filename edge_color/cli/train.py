@@ -78,10 +78,10 @@ def train(
     with progress_bar() as bar:
         side = start.settings.size * 9 // 8
         photos, held = (load_photos(bar.track(part, description="Reading"), side) for part in parts)
-        if len(photos) < run.LEAST_PHOTOS or not held:
+        if len(photos) < run.MIN_PHOTOS or not held:
             raise InputError(
                 f"{data} gives {len(photos)} photos to train on and {len(held)} to validate on; "
-                f"at least {run.LEAST_PHOTOS} and 1 are needed."
+                f"at least {run.MIN_PHOTOS} and 1 are needed."
             )
         log.info("Training on %d photos (%s), validating on %d.", len(photos), device, len(held))
         task = bar.add_task("Training", total=start.settings.epochs, completed=start.epochs_done)

@@ -16,7 +16,7 @@ from edge_color.errors import UnavailableError
 from edge_color.kernels.cpu import CpuBackend
 from edge_color.kernels.job import Job, Selection
 from edge_color.runtime.blobs import Blobs
-from edge_color.runtime.devices import cuda_backend, open_judge
+from edge_color.runtime.devices import cuda_backend, open_classifier
 from edge_color.runtime.pipeline import Pipeline
 
 SIZES = {"VGA": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -48,7 +48,7 @@ def backends_present() -> list[str]:
 
 
 def _stages(
-    backend: Any, judge: Any, frames: Sequence[Pixels], selection: Selection
+    backend: Any, classifier: Any, frames: Sequence[Pixels], selection: Selection
 ) -> dict[str, Work]:
     layout = PixelFormat().layout(frames[0].shape, frames[0].dtype)
     on_gpu, job = backend.name == "cuda", Job(selection)
@@ -62,8 +62,8 @@ def _stages(
         return lambda n: (work(n % len(frames)), backend.synchronize())
 
     stages: dict[str, Work] = {
-        "order network": lambda n: judge.estimates(
-            [backend.sample(loaded[n], layout, judge.size)()]
+        "order network": lambda n: classifier.estimates(
+            [backend.sample(loaded[n], layout, classifier.size)()]
         ),
         "filter": lambda n: backend.run(loaded[n], layout, SWAP, job, out),
         "filter, median 5": lambda n: backend.run(loaded[n], layout, SWAP, median, out),
@@ -94,10 +94,10 @@ def bench_size(
         "OpenCV chain": lambda n: chain.filter(frames[n % len(frames)]),
         "OpenCV chain, contours": lambda n: chain.blobs(frames[n % len(frames)]),
     }
-    judge = open_judge(model, False, device)
+    classifier = open_classifier(model, False, device)
     with (
         closing(cuda_backend() if device == "cuda" else CpuBackend()) as backend,
-        closing(judge.runner),
+        closing(classifier.runner),
         Pipeline(
             selection.names, selection.palette, assume="rgb", device=device, model=model
         ) as pipeline,
@@ -108,7 +108,8 @@ def bench_size(
             return list(pipeline.process(frames[n % len(frames)]).blobs)
 
         timings = race(
-            {**peers, **_stages(backend, judge, frames, selection), "end to end": whole}, seconds
+            {**peers, **_stages(backend, classifier, frames, selection), "end to end": whole},
+            seconds,
         )
         at_pace = paced(whole, fps, 10 * seconds) if fps else None
     peak = (kib := process_status("VmHWM")) and round(kib * 1.024e-3)

@@ -16,8 +16,8 @@ from edge_color.inference.model import shipped_model
 from edge_color.inference.probes import checked_difference, probe_thumbnails
 from edge_color.inference.trt_runner import open_cached_runner
 from edge_color.mondrian import mondrian
+from edge_color.order.classifier import cpu_classifier
 from edge_color.palette import Palette
-from edge_color.runtime.order import cpu_judge
 from edge_color.runtime.pipeline import Pipeline
 from edge_color.video.capture import has_gstreamer, stable_device
 
@@ -47,21 +47,23 @@ def _cuda_filter() -> str:
 
 
 def _onnx_runtime() -> str:
-    judge = cpu_judge()
-    probes = probe_thumbnails(judge.size, 12)
-    swapped = judge.runner.scores(np.ascontiguousarray(probes[..., ::-1]))
-    checked_difference(swapped[:, ::-1], judge.runner.scores(probes), "The swapped picture's score")
+    classifier = cpu_classifier()
+    probes = probe_thumbnails(classifier.size, 12)
+    swapped = classifier.runner.scores(np.ascontiguousarray(probes[..., ::-1]))
+    checked_difference(
+        swapped[:, ::-1], classifier.runner.scores(probes), "The swapped picture's score"
+    )
     return "scores follow the channels"
 
 
 def _engine() -> str:
-    judge = cpu_judge()
-    if not (runner := open_cached_runner(shipped_model("detector"), judge.runner.info, False)):
+    classifier = cpu_classifier()
+    if not (runner := open_cached_runner(shipped_model("detector"), classifier.runner.info, False)):
         raise UnavailableError("Needs a GPU, TensorRT, PyCUDA and `edge-color export --fp16`.")
-    probes = probe_thumbnails(judge.size, 12)
+    probes = probe_thumbnails(classifier.size, 12)
     with closing(runner):
         largest = checked_difference(
-            runner.scores(probes), judge.runner.scores(probes), "The engine"
+            runner.scores(probes), classifier.runner.scores(probes), "The engine"
         )
     return f"within {largest:.4f} of ONNX Runtime"
 

@@ -19,8 +19,8 @@ from edge_color.inference.model import METADATA_KEY, Runner
 from edge_color.inference.onnx_runner import OnnxRunner
 from edge_color.inference.probes import checked_difference, probe_thumbnails
 from edge_color.inference.trt_runner import TensorRtRunner
+from edge_color.order.classifier import SIX_ORDERS, order_fits, scores_of, thumbnail_of
 from edge_color.pictures import find_pictures, read_picture
-from edge_color.runtime.order import SIX_ORDERS, order_fits, scores_of, thumbnail_of
 
 log = logging.getLogger(__name__)
 

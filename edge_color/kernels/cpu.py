@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from edge_color.channels import PACKED3, Layout, Pixels
+from edge_color.channels import PACKED3, Layout, PixelFormat, Pixels
 from edge_color.jit import compiled
 from edge_color.kernels.bands import Crew
 from edge_color.kernels.fused import fused_pass, table_constants
@@ -59,6 +59,22 @@ def sample(frame: Pixels, layout: Layout, size: int) -> Callable[[], Pixels]:
     unused = np.empty((1, layout.width), np.uint8)
     fused_pass(_ALONE, _with_dense_rows(frame), layout, Planes(strip, unused, unused))
     return partial(_shrink, strip, size, layout.yuv)
+
+
+class ArraySampler:
+    """A `FrameSampler` for an H x W x 3 (or 4) array."""
+
+    is_yuv = False
+
+    def __init__(self, image: Any) -> None:
+        self._pixels = np.asarray(image)
+        self._layout = PixelFormat().layout(self._pixels.shape, self._pixels.dtype)
+
+    def thumbnail(self, size: int) -> Callable[[], Pixels]:
+        return sample(self._pixels, self._layout, size)
+
+    def rows(self, count: int) -> Pixels:
+        return self._pixels[(2 * np.arange(count) + 1) * len(self._pixels) // (2 * count), :, :3]
 
 
 class CpuBackend:

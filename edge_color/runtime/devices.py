@@ -10,7 +10,7 @@ from edge_color.channels import Layout
 from edge_color.errors import EdgeColorError, InputError
 from edge_color.files import PathLike
 from edge_color.kernels.cpu import CpuBackend
-from edge_color.runtime.order import Judge, cpu_judge, model_path
+from edge_color.order.classifier import Classifier, cpu_classifier, model_path
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +31,16 @@ def cuda_backend() -> Any:
     return CudaBackend()
 
 
-def open_judge(model: PathLike | None, any_order: bool, device: str) -> Judge:
+def open_classifier(model: PathLike | None, any_order: bool, device: str) -> Classifier:
     """TensorRT where an engine is ready, otherwise ONNX Runtime. Never waits for a build."""
-    judge = cpu_judge(model, any_order)
+    classifier = cpu_classifier(model, any_order)
     if device == "cpu":
-        return judge
+        return classifier
     from edge_color.inference.trt_runner import open_cached_runner
 
     expected = device == "cuda" or JETSON_RELEASE.exists() or NVIDIA_DRIVER.exists()
-    runner = open_cached_runner(model_path(model, any_order), judge.runner.info, expected)
-    return Judge(runner, any_order) if runner else judge
+    runner = open_cached_runner(model_path(model, any_order), classifier.runner.info, expected)
+    return Classifier(runner, any_order) if runner else classifier
 
 
 class Backends:

@@ -7,7 +7,7 @@ from edge_color.channels import Pixels, reorder
 from edge_color.runtime.blobs import Blobs
 from edge_color.runtime.result import Result
 
-MOST_BOXES = 20
+MAX_BOXES = 20
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 HIGHLIGHT_RGB = (255, 90, 230)
 
@@ -18,7 +18,7 @@ def _highlight(order: str) -> list[int]:
 
 def draw_boxes(image: Pixels, blobs: Blobs, order: str) -> None:
     """Box and name the largest blobs. `order` is the image's."""
-    colour, largest, scale = _highlight(order), blobs[:MOST_BOXES], max(0.45, len(image) / 1100)
+    colour, largest, scale = _highlight(order), blobs[:MAX_BOXES], max(0.45, len(image) / 1100)
     for blob in reversed(largest):
         if blob.area * 100 < largest[0].area:  # specks would bury the picture in names
             continue

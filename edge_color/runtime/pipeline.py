@@ -1,27 +1,49 @@
 """Pipeline: order correction and the colour filter, a frame at a time."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from edge_color.channels import ORDERS, Layout, PixelFormat, check_order, permutation
+from edge_color.channels import (
+    NV12,
+    ORDERS,
+    YUYV,
+    Layout,
+    PixelFormat,
+    Pixels,
+    check_order,
+    permutation,
+)
 from edge_color.errors import InputError
 from edge_color.files import PathLike
 from edge_color.kernels.job import PAINTS, Job, Selection
 from edge_color.kernels.pixels import MAX_MEDIAN
+from edge_color.order.classifier import TWO_ORDERS
+from edge_color.order.monitor import FixedOrder, OrderMonitor
 from edge_color.palette import Palette
-from edge_color.runtime.devices import Backends, open_judge
+from edge_color.runtime.devices import Backends, open_classifier
 from edge_color.runtime.frames import can_write_directly, check_out, is_on_gpu, layout_of
-from edge_color.runtime.order import TWO_ORDERS
 from edge_color.runtime.result import Result
-from edge_color.runtime.watch import FixedOrder, Watch
 
 Filter = str | Iterable[str] | None
 _UNCHANGED: Any = object()
+
+
+class _Sampler:
+    def __init__(self, backend: Any, loaded: Any, layout: Layout) -> None:
+        self._backend, self._loaded, self._layout = backend, loaded, layout
+        self.is_yuv = layout.kind in (NV12, YUYV)
+
+    def thumbnail(self, size: int) -> Callable[[], Pixels]:
+        return self._backend.sample(self._loaded, self._layout, size)
+
+    def rows(self, count: int) -> Pixels:
+        planes = self._backend.run(self._loaded, self._layout, (0, 1, 2), Job(None), None)
+        rows = (2 * np.arange(count) + 1) * self._layout.height // (2 * count)
+        return self._backend.to_host(planes.image)[rows]
 
 
 class Pipeline:
@@ -77,7 +99,7 @@ class Pipeline:
         self._closed = False
         self._job = Job(None, median=int(median) if median > 1 else 0)
         self._taught: Palette | None = None
-        self._watch: Watch | FixedOrder = FixedOrder(self.assume)
+        self._watch: OrderMonitor | FixedOrder = FixedOrder(self.assume)
         self._order = self.assume
         self.configure(filter=filter, palette=palette, paint=paint, order=order)
 
@@ -140,14 +162,14 @@ class Pipeline:
             return None
         return Selection(palette or Palette.built_in_with(names[0]), names, self.output)
 
-    def _open_watch(self, order: str) -> Watch | FixedOrder:
+    def _open_watch(self, order: str) -> OrderMonitor | FixedOrder:
         if order not in ("auto", "any"):
             return FixedOrder(check_order(order, 'order, if not "auto" or "any",'))
         if order == "auto" and self.assume not in TWO_ORDERS:
             raise InputError(
                 f'order="auto" knows only rgb and bgr; use "any" to assume {self.assume}.'
             )
-        return Watch(open_judge(self._model, order == "any", self._device), self.assume)
+        return OrderMonitor(open_classifier(self._model, order == "any", self._device), self.assume)
 
     def _load(self, frame: Any, job: Job) -> tuple[Any, Any, Layout]:
         if self._closed:
@@ -165,10 +187,7 @@ class Pipeline:
 
     def prime(self, frames: Iterable[Any]) -> None:
         """Settle the order before processing, from a few frames spread over a recording."""
-        samplers = []
-        for frame in frames:
-            backend, loaded, layout = self._load(frame, self._job)
-            samplers.append(partial(backend.sample, loaded, layout))
+        samplers = (_Sampler(*self._load(frame, self._job)) for frame in frames)
         with self._watching:
             self._watch.prime(samplers)
 
@@ -182,7 +201,7 @@ class Pipeline:
             if isinstance(out, np.ndarray) and not can_write_directly(out, frame, layout):
                 target = None
         with self._watching:
-            verdict = self._watch.step(partial(backend.sample, loaded, layout))
+            verdict = self._watch.step(_Sampler(backend, loaded, layout))
         planes = backend.run(loaded, layout, self._shuffles[verdict.order], job, target)
         result = Result(planes, verdict, job.selection, self._min_area, backend)
         if job.paint == "overlay" and job.selection:

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from edge_color.kernels.job import Planes, Selection
+from edge_color.order.state import OrderEstimate, OrderState
 from edge_color.runtime.blobs import Blobs
-from edge_color.runtime.order import OrderEstimate
-from edge_color.runtime.watch import Verdict
 
 
 class Result:
@@ -25,20 +24,20 @@ class Result:
     def __init__(
         self,
         planes: Planes,
-        verdict: Verdict,
+        state: OrderState,
         selection: Selection | None,
         min_area: int,
         backend: Any,
     ) -> None:
         self.image, self.mask, self._codes = planes
-        self.order, self._near_gray, self.estimate = verdict
+        self.order, self.estimate, self.order_state = state.order, state.estimate, state
         self._selection, self._min_area, self._backend = selection, min_area, backend
         self._labels: Any = None
         self._blobs: Blobs | None = None
 
     @property
     def near_gray(self) -> bool:
-        return self._near_gray()
+        return self.order_state.near_gray
 
     @property
     def labels(self) -> Any:

@@ -13,8 +13,8 @@ from edge_color.runtime.result import Result
 from edge_color.video.frame import Frame
 
 BOUNDARY = "frame"
-MOST_WIDTH, QUALITY = 1920, 80
-LEAST_GAP, POLL, REPEAT = 1 / 30, 0.008, 2.0
+MAX_WIDTH, QUALITY = 1920, 80
+MIN_GAP, POLL, REPEAT = 1 / 30, 0.008, 2.0
 
 
 class Moment(NamedTuple):
@@ -24,7 +24,7 @@ class Moment(NamedTuple):
 
 
 def jpeg(picture: Pixels, quality: int = QUALITY) -> bytes:
-    scale = MOST_WIDTH / picture.shape[1]
+    scale = MAX_WIDTH / picture.shape[1]
     shown = cv2.resize(picture, None, fx=scale, fy=scale) if scale < 1 else picture
     return cv2.imencode(".jpg", shown, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
@@ -47,7 +47,7 @@ class Feed:
     def _refresh(self) -> None:
         with self._lock:
             if self._is_stale() and (moment := self._latest()):
-                self._number, self._due = moment.number, time.monotonic() + 0.8 * LEAST_GAP
+                self._number, self._due = moment.number, time.monotonic() + 0.8 * MIN_GAP
                 data = jpeg(self._render(moment))
                 head = f"Content-Type: image/jpeg\r\nContent-Length: {len(data)}\r\n\r\n"
                 # Browsers show a part only once they see the boundary after it.

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-MOST_BODY_BYTES = 256 << 10
+MAX_BODY_BYTES = 256 << 10
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
@@ -64,11 +64,8 @@ class Guard:
             return 401, "Open the address with its token, as printed at start-up."
         if request.method in ("GET", "HEAD"):
             return None
-        if (
-            "transfer-encoding" in headers
-            or int(headers.get("content-length", 0)) > MOST_BODY_BYTES
-        ):
-            return 413, f"A request must state its length, of at most {MOST_BODY_BYTES >> 10} KiB."
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return 413, f"A request must state its length, of at most {MAX_BODY_BYTES >> 10} KiB."
         if not headers.get("content-type", "").startswith("application/json"):
             return 415, "Send JSON."
         return None

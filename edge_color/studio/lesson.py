@@ -19,7 +19,7 @@ from edge_color.studio.canvas import Stroke, gather
 
 log = logging.getLogger(__name__)
 
-MOST_STROKES, MOST_CLASSES, MOST_FRAME_BYTES = 1000, 24, 200 << 20
+MAX_STROKES, MAX_CLASSES, MAX_FRAME_BYTES = 1000, 24, 200 << 20
 
 
 def _warm_up() -> None:
@@ -53,7 +53,7 @@ class Lesson:
         with self._lock:
             number, used = max(self._pictures, default=0) + 1, {s.frame for s in self._strokes}
             kept = {frame: each for frame, each in self._pictures.items() if frame in used}
-            if kept and picture.nbytes + sum(p.nbytes for p in kept.values()) > MOST_FRAME_BYTES:
+            if kept and picture.nbytes + sum(p.nbytes for p in kept.values()) > MAX_FRAME_BYTES:
                 raise InputError("Too many frames are frozen; save, and go on from that palette.")
             self._pictures = {**kept, number: picture}
             self._version += 1
@@ -68,11 +68,9 @@ class Lesson:
         with self._lock:
             self.picture(stroke.frame)
             names = {*self._earlier, *(each.name for each in (*self._strokes, stroke) if each.name)}
-            most_classes = max(MOST_CLASSES, len(self._earlier))
-            if len(self._strokes) >= MOST_STROKES or len(names) > most_classes:
-                raise InputError(
-                    f"A lesson holds {MOST_STROKES} strokes and {MOST_CLASSES} classes."
-                )
+            most_classes = max(MAX_CLASSES, len(self._earlier))
+            if len(self._strokes) >= MAX_STROKES or len(names) > most_classes:
+                raise InputError(f"A lesson holds {MAX_STROKES} strokes and {MAX_CLASSES} classes.")
             self._change((*self._strokes, stroke), self._margin)
 
     def undo(self) -> None:

@@ -21,7 +21,7 @@ from edge_color.studio.session import Session
 from edge_color.video.frame import Frame, Source
 from edge_color.video.loop import Meter
 
-MOST_CONNECTIONS = 200
+MAX_CONNECTIONS = 200
 
 
 def _listen(address: str) -> tuple[str, socket.socket]:
@@ -59,7 +59,7 @@ class Studio:
             lifespan="off",
             ws="none",
             proxy_headers=False,
-            limit_concurrency=MOST_CONNECTIONS,
+            limit_concurrency=MAX_CONNECTIONS,
         )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(

@@ -18,7 +18,7 @@ from edge_color.video.frame import Source
 from edge_color.video.loop import Meter
 from edge_color.video.sinks import blob_record
 
-MOST_BLOBS = 1000
+MAX_BLOBS = 1000
 
 
 class Changes(BaseModel):
@@ -76,7 +76,7 @@ class Session:
 
     def blobs(self) -> dict[str, Any]:
         moment = self._moment()
-        return blob_record(*moment, moment.result.blobs[:MOST_BLOBS])
+        return blob_record(*moment, moment.result.blobs[:MAX_BLOBS])
 
     def status(self) -> dict[str, Any]:
         pipeline, result = self._pipeline, self.latest and self.latest.result

@@ -9,16 +9,16 @@ from numpy.random import Generator
 
 from edge_color.channels import Pixels, reorder
 from edge_color.inference.model import Confidence
-from edge_color.runtime.order import is_near_gray, order_fits, scores_of, thumbnail_of, trust_in
-from edge_color.runtime.scene import chroma_of
+from edge_color.order.classifier import is_near_gray, order_fits, scores_of, thumbnail_of, trust_in
+from edge_color.order.scene import chroma_of
 from edge_color.training import looks
 
 Scorer = Callable[[Pixels], Any]
 
 SURE_AND_WRONG = 0.002
-LEAST_SURE = {2: math.log(299), 6: math.log(24)}
+MIN_SURE = {2: math.log(299), 6: math.log(24)}
 """By the number of orders. Two are judged unasked, and on cameras harder than any photo set."""
-LEAST_EXAMPLES = 500
+MIN_EXAMPLES = 500
 
 
 def accuracy(
@@ -78,7 +78,7 @@ def fit_confidence(
     """From validation photos, as they are and as a camera might see them."""
     rng = np.random.default_rng(0)
     plain = [thumbnail_of(photo, size) for photo in photos]
-    views = max(1, LEAST_EXAMPLES // len(photos))
+    views = max(1, MIN_EXAMPLES // len(photos))
     wide = [looks.crop(photo, size, rng) for photo in photos for _ in range(views)]
     close = [looks.crop(looks.crop(each, 2 * size, rng), size, rng, 0.15) for each in wide]
     seen = [looks.degrade(each, rng) for each in wide + close]
@@ -92,5 +92,5 @@ def fit_confidence(
     scale = _fit_scale(fits, truth)
     second, best = np.sort(fits * scale, axis=1).T[-2:]
     wrong_margins = np.where(fits.argmax(axis=1) == truth, 0, best - second)
-    sure = max(LEAST_SURE[len(orders)], float(np.quantile(wrong_margins, 1 - SURE_AND_WRONG)))
+    sure = max(MIN_SURE[len(orders)], float(np.quantile(wrong_margins, 1 - SURE_AND_WRONG)))
     return Confidence(scale=scale, sure=sure, tau=fit_tau(scorer, plain, rng))

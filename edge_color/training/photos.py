@@ -28,7 +28,7 @@ def load_photos(paths: Iterable[Path], short_side: int) -> list[Pixels]:
     photos = []
     for path in paths:
         try:
-            photo = read_picture(path, least_side=2 * short_side)
+            photo = read_picture(path, min_side=2 * short_side)
         except InputError as error:
             log.warning("Left out: %s", error)
             continue

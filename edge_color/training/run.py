@@ -9,16 +9,16 @@ import torch
 from edge_color.channels import Pixels
 from edge_color.errors import InputError, UnavailableError
 from edge_color.inference.model import ASSETS, Confidences
+from edge_color.order.classifier import SIX_ORDERS, TWO_ORDERS, thumbnail_of
 from edge_color.runtime.devices import check_device
-from edge_color.runtime.order import SIX_ORDERS, TWO_ORDERS, thumbnail_of
 from edge_color.training.checkpoint import Checkpoint
 from edge_color.training.evaluation import accuracy, fit_confidence
 from edge_color.training.fit import untrained
 from edge_color.training.settings import Settings
 from edge_color.training.to_onnx import torch_scorer
 
-LEAST_PHOTOS = 8
-HELD_OUT, MOST_HELD_OUT = 0.1, 500
+MIN_PHOTOS = 8
+HELD_OUT, MAX_HELD_OUT = 0.1, 500
 
 
 def choose_device(name: str) -> str:
@@ -38,7 +38,7 @@ def split(
         if not any(path.is_relative_to(root / name) for path in paths):
             raise InputError(f"--hold-out names {root / name}, which holds no pictures.")
     held = {path for path in paths if any(path.is_relative_to(root / name) for name in hold_out)}
-    held = held or set(paths[-min(max(2, int(len(paths) * HELD_OUT)), MOST_HELD_OUT) :])
+    held = held or set(paths[-min(max(2, int(len(paths) * HELD_OUT)), MAX_HELD_OUT) :])
     return [path for path in paths if path not in held], [path for path in paths if path in held]
 
 

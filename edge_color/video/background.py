@@ -8,14 +8,14 @@ from edge_color.errors import EdgeColorError
 from edge_color.runtime.result import Result
 from edge_color.video.frame import Frame, Sink
 
-MOST_WAITING, MOST_WAITING_BYTES = 64, 48 << 20
+MAX_WAITING, MAX_WAITING_BYTES = 64, 48 << 20
 LAST_WAIT = 10
 
 
 class Background:
     """With `lossless`, a slow sink holds up the source. Without, it misses its oldest frames."""
 
-    def __init__(self, sink: Sink, name: str, lossless: bool, most: int = MOST_WAITING) -> None:
+    def __init__(self, sink: Sink, name: str, lossless: bool, most: int = MAX_WAITING) -> None:
         self.name, self.missed = name, 0
         self._sink, self._lossless, self._most = sink, lossless, most
         self._waiting: deque[tuple[int, Frame, Result]] = deque()
@@ -27,7 +27,7 @@ class Background:
 
     def write(self, number: int, frame: Frame, result: Result) -> None:
         size = frame.pixels.nbytes + result.image.nbytes + result.mask.nbytes
-        room = max(1, min(self._most, MOST_WAITING_BYTES // size))
+        room = max(1, min(self._most, MAX_WAITING_BYTES // size))
         with self._changed:
             if self._lossless:
                 self._changed.wait_for(lambda: len(self._waiting) < room or self._error)

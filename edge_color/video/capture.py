@@ -13,7 +13,7 @@ import cv2
 
 from edge_color.channels import Pixels
 from edge_color.errors import InputError, UnavailableError
-from edge_color.secrecy import redact
+from edge_color.redaction import redact
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ OPEN_SECONDS, READ_SECONDS = 10, 3
 RAW_USB_BYTES = 24e6  # a second, the most that USB 2 carries for a camera
 STABLE_NAMES = Path("/dev/v4l/by-id")
 MANUAL_EXPOSURE, EXPOSURE_STEPS_A_MS = 1, 10  # V4L2's values
-MOST_REPEATS = 30
+MAX_REPEATS = 30
 # Argus has presets in place of a temperature: kelvin, roughly, to `wbmode`.
 ARGUS_WHITES = {2700: 2, 3000: 4, 4000: 3, 5500: 5, 6500: 6, 7500: 8}
 APPSINK = "videoconvert ! video/x-raw,format=BGR ! appsink max-buffers=1"
@@ -66,7 +66,7 @@ def _open(target: Any, api: int, failure: str, parameters: tuple[int, ...] = ())
 def _pictures(capture: Any, stamped: bool) -> Iterator[Pixels]:
     last, repeats = 0.0, 0
     try:
-        while repeats < MOST_REPEATS and (picture := capture.read()[1]) is not None:
+        while repeats < MAX_REPEATS and (picture := capture.read()[1]) is not None:
             # An unplugged camera can go on handing over its last buffer.
             stamp = capture.get(cv2.CAP_PROP_POS_MSEC) if stamped else 0
             last, repeats = stamp, repeats + 1 if 0 < stamp == last else 0

@@ -20,7 +20,7 @@ CLIP_SUFFIXES = frozenset(
 )
 TEXT_FORMATS = {"tty", "bin"}  # FFmpeg would draw a text file as a film of a terminal
 SPARE_FRAMES = 3.5  # intact clips overstate their length a little
-MOST_SKIPPED = 40
+MAX_SKIPPED = 40
 
 
 def is_clip(path: Path) -> bool:
@@ -104,7 +104,7 @@ def previews(path: Path) -> list[Pixels]:
         stream.codec_context.skip_frame = "NONREF"
         converter, length = VideoReformatter(), _length(container, stream)
         start, stride = (container.start_time or 0) / av.time_base, length / PREVIEWS
-        far_apart = stride * rate_of(stream) > MOST_SKIPPED
+        far_apart = stride * rate_of(stream) > MAX_SKIPPED
         decoded = container.decode(stream)
         try:
             for target in start + np.arange(PREVIEWS) * stride:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 STALL_SECONDS = 3.5
 CONNECT_SECONDS = 15.0
 BACK_OFF = (0.25, 0.5, 1.0, 2.0, 4.0)
-MOST_STUCK = 4
+MAX_STUCK = 4
 
 
 def connect_in_time(name: str, connect: Callable[[], Connection]) -> Connection:
@@ -84,7 +84,7 @@ class LiveSource:
         pause = BACK_OFF[min(self._failures, len(BACK_OFF) - 1)]
         self._failures += 1
         self._readers = [reader for reader in self._readers if reader.is_alive()]
-        if len(self._readers) > MOST_STUCK:
+        if len(self._readers) > MAX_STUCK:
             self._deadline = time.monotonic() + pause
         else:
             self._start(self._reconnect, pause)

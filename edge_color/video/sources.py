@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edge_color.errors import InputError
 from edge_color.pictures import is_picture
-from edge_color.secrecy import redact
+from edge_color.redaction import redact
 from edge_color.video import capture
 from edge_color.video.capture import CameraSettings, Connection
 from edge_color.video.clips import SPARE_FRAMES, clip_source

@@ -14,7 +14,7 @@ from edge_color.video.frame import Frame
 
 log = logging.getLogger(__name__)
 
-MOST_BUSY = 0.25  # share of the loop's time
+MAX_BUSY = 0.25  # share of the loop's time
 
 
 class Window:
@@ -43,7 +43,7 @@ class Window:
         self._photo = self._photo_of(Image.fromarray(rgb))
         self._label.configure(image=self._photo)
         self._root.update()
-        self._due = start + (time.perf_counter() - start) / MOST_BUSY
+        self._due = start + (time.perf_counter() - start) / MAX_BUSY
         if not self._open:
             raise KeyboardInterrupt
 

@@ -112,10 +112,10 @@ def test_every_name_we_call_is_in_the_real_bindings(version, need):
 def test_an_engine_runs_from_another_thread(trt):
     from concurrent.futures import ThreadPoolExecutor
 
-    from edge_color.runtime.devices import open_judge
+    from edge_color.runtime.devices import open_classifier
 
     pytest.importorskip("pycuda")
     assert b"not run" not in cli("export", "--fp16").stdout
-    assert isinstance(open_judge(None, False, "cuda").runner, trt_runner.TensorRtRunner)
+    assert isinstance(open_classifier(None, False, "cuda").runner, trt_runner.TensorRtRunner)
     with ec.Pipeline("red", device="cuda") as pipeline, ThreadPoolExecutor() as pool:
         assert pool.submit(pipeline.process, swapped(landscape()[0])).result().order == "rgb"

@@ -10,8 +10,8 @@ from edge_color.errors import InputError
 from edge_color.inference.model import shipped_model
 from edge_color.inference.onnx_runner import OnnxRunner
 from edge_color.inference.probes import probe_thumbnails
+from edge_color.order.classifier import TWO_ORDERS, thumbnail_of
 from edge_color.pictures import write_picture
-from edge_color.runtime.order import TWO_ORDERS, thumbnail_of
 from edge_color.training.checkpoint import Checkpoint
 from edge_color.training.evaluation import accuracy
 from edge_color.training.fit import fit, learning_rate, untrained

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import edge_color as ec
-from edge_color.secrecy import redact
+from edge_color.redaction import redact
 from edge_color.video.background import Background
 from edge_color.video.capture import CameraSettings, Connection, configure_usb, csi_pipeline
 from edge_color.video.frame import Frame

@@ -11,7 +11,7 @@ from numba import cuda
 
 from edge_color.errors import InputError
 
-MOST_SHAPES = 32
+MAX_SHAPES = 32
 LEGACY_DEFAULT_STREAM = 1
 
 
@@ -44,7 +44,7 @@ class Pool:
 
     def take(self, shape: tuple[int, ...], stream_key: int, dtype: Any = np.uint8) -> Lease:
         """A buffer is reused only on the stream that last used it, which orders the two uses."""
-        if len(self._free) > MOST_SHAPES:
+        if len(self._free) > MAX_SHAPES:
             self.clear()
         free = self._free.setdefault((shape, stream_key, dtype), [])
         try:

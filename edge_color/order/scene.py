@@ -14,7 +14,7 @@ LEVELS = 5
 DIM = 48  # a darker picture is not brightened further, or its noise would pass for colour
 SAME_SCENE = 0.6
 SAME_VIEW = 2.0
-LEAST_JUMP = 3.0
+MIN_JUMP = 3.0
 # The share of the change that a shuffle may leave unexplained, and the least likeness of the
 # brightness. Among 60,000 cuts between validation scenes, none passed for a plain jump.
 PLAIN_JUMP, LIKELY_JUMP = (0.35, 0.7), (0.6, 0.5)
@@ -89,7 +89,7 @@ def jump(before: Pixels, after: Pixels, order: str, orders: Sequence[str]) -> Ju
     """If the view before was in `order`, the one of `orders` that explains a sudden change."""
     distances = _distances(before, after).tolist()
     unchanged = sum(distances[k][k] for k in range(3))
-    if unchanged < LEAST_JUMP:
+    if unchanged < MIN_JUMP:
         return None
     left, likeliest = min(
         (sum(distances[i][j] for i, j in enumerate(permutation(order, other))) / unchanged, other)

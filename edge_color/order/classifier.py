@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_color.channels import ORDERS, PixelFormat, Pixels
+from edge_color.channels import ORDERS, Pixels
 from edge_color.errors import InputError
 from edge_color.files import PathLike
 from edge_color.inference.model import Confidence, Runner, shipped_model
-from edge_color.inference.onnx_runner import OnnxRunner
-from edge_color.kernels.cpu import sample
-from edge_color.runtime.scene import Chroma, chroma_of
+from edge_color.kernels.cpu import ArraySampler
+from edge_color.order.scene import Chroma, chroma_of
+from edge_color.order.state import OrderEstimate
 
 # BGR first, so that a tie leaves a picture as OpenCV expects it.
 TWO_ORDERS = ("bgr", "rgb")
@@ -29,21 +28,6 @@ FULL_VARIETY = 20.0
 CAMERA_CAUTION = 4
 """Further odds needed to change footage. A camera repeats its scene, and so any error."""
 BATCH = 16
-
-
-@dataclass(frozen=True)
-class OrderEstimate:
-    order: str
-    """The likeliest order of the bytes in memory."""
-    confidence: float
-    """Its probability."""
-    sure: bool
-    """Whether the evidence is strong enough to act on."""
-    near_gray: bool
-    scores: tuple[float, ...]
-    """One for each channel in memory: highest for red and lowest for blue."""
-    log_odds: dict[str, float] = field(repr=False, hash=False)
-    """Of each order considered, against the likeliest."""
 
 
 def is_near_gray(chroma: Chroma, has_small_gap: bool = True) -> bool:
@@ -89,8 +73,7 @@ def read_scores(
 
 
 def thumbnail_of(image: Any, size: int) -> Pixels:
-    pixels = np.asarray(image)
-    return sample(pixels, PixelFormat().layout(pixels.shape, pixels.dtype), size)()
+    return ArraySampler(image).thumbnail(size)()
 
 
 def scores_of(scorer: Callable[[Pixels], Any], thumbnails: Sequence[Pixels] | Pixels) -> Any:
@@ -103,7 +86,7 @@ def model_path(model: PathLike | None, any_order: bool) -> Path:
     return Path(model) if model else shipped_model("scorer" if any_order else "detector")
 
 
-class Judge:
+class Classifier:
     """An order model and the orders it chooses between."""
 
     def __init__(self, runner: Runner, any_order: bool) -> None:
@@ -134,19 +117,21 @@ class Judge:
 
 
 @lru_cache(maxsize=4)
-def _runner(path: Path, modified: int) -> OnnxRunner:
+def _runner(path: Path, modified: int) -> Runner:
+    from edge_color.inference.onnx_runner import OnnxRunner  # a stated order never loads it
+
     return OnnxRunner(path)
 
 
-def cpu_judge(model: PathLike | None = None, any_order: bool = False) -> Judge:
-    """A judge on ONNX Runtime. The model is loaded once and shared."""
+def cpu_classifier(model: PathLike | None = None, any_order: bool = False) -> Classifier:
+    """A classifier on ONNX Runtime. The model is loaded once and shared."""
     path = model_path(model, any_order).absolute()
-    return Judge(_runner(path, path.stat().st_mtime_ns if path.exists() else 0), any_order)
+    return Classifier(_runner(path, path.stat().st_mtime_ns if path.exists() else 0), any_order)
 
 
 def detect_order(
     image: Any, any_order: bool = False, *, model: PathLike | None = None
 ) -> OrderEstimate:
     """The order of an H x W x 3 (or 4) uint8 picture: RGB against BGR, or any of the six."""
-    judge = cpu_judge(model, any_order)
-    return judge.estimates([thumbnail_of(image, judge.size)])[0]
+    classifier = cpu_classifier(model, any_order)
+    return classifier.estimates([thumbnail_of(image, classifier.size)])[0]

@@ -7,9 +7,9 @@ import edge_color as ec
 from edge_color.channels import ORDERS, reorder
 from edge_color.inference.model import Confidence, shipped_model
 from edge_color.mondrian import mondrian
-from edge_color.runtime.order import TWO_ORDERS, read_scores
-from edge_color.runtime.scene import Chroma
-from edge_color.runtime.tracker import MANY_SCENES, Tracker
+from edge_color.order.classifier import TWO_ORDERS, read_scores
+from edge_color.order.policy import MANY_SCENES, Tracker
+from edge_color.order.scene import Chroma
 from tests.scenes import landscape, noise, swapped
 
 (PICTURE,) = landscape()

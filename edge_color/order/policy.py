@@ -6,8 +6,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from edge_color.runtime.order import CAMERA_CAUTION, OrderEstimate
-from edge_color.runtime.scene import Jump, same_scene
+from edge_color.order.classifier import CAMERA_CAUTION, OrderEstimate
+from edge_color.order.scene import Jump, same_scene
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +15,7 @@ MANY_SCENES = 8
 FEW_SCENES = 3
 REMEMBERED_SCENES = 8
 LOOKS_A_SCENE = 3
-MOST_CHANCES = 20
+MAX_CHANCES = 20
 
 
 @dataclass
@@ -80,7 +80,7 @@ class Tracker:
             return
         if estimate.order != self.order:
             # Each look is another chance to be wrong, so the bar rises with their number.
-            bar = self._sure + math.log(min(max(self._looks, CAMERA_CAUTION), MOST_CHANCES))
+            bar = self._sure + math.log(min(max(self._looks, CAMERA_CAUTION), MAX_CHANCES))
             doubt = sum(min(0, each.favours(estimate.order, self.order)) for each in self._scenes)
             if scene.favours(estimate.order, self.order) + doubt <= bar:
                 return

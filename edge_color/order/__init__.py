@@ -1,0 +1,1 @@
+"""Deciding the channel order: sources of evidence, a scheduler, and one policy."""
