@@ -1,17 +1,51 @@
-"""How this package compiles with numba."""
+"""How this package compiles with numba, and when cached code is out of date."""
 
+import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numba
+
+_ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^from (edge_color[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def _imported_files(path: Path) -> list[Path]:
+    """The files of this package that a source file imports at its top level."""
+    modules = [
+        module
+        for package, names in _IMPORT.findall(path.read_text("utf-8"))
+        for module in (package, *(f"{package}.{name}" for name in re.findall(r"\w+", names)))
+    ]
+    files = (_ROOT / f"{module.replace('.', '/')}.py" for module in dict.fromkeys(modules))
+    return [file for file in files if file.exists()]
+
+
+@cache
+def source_digest(path: Path) -> bytes:
+    """A hash of a source file and of all that it imports from this package, directly or not."""
+    files = [path]
+    for file in files:
+        files += [each for each in _imported_files(file) if each not in files]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 
 def cached(jit: Callable[..., Any], function: Callable[..., Any], **options: Any) -> Any:
     """Compile on first use, and keep the code beside the source or in the user's cache."""
     try:
-        return jit(function, cache=True, **options)
+        dispatcher = jit(function, cache=True, **options)
     except RuntimeError:  # neither folder is writable, as in a read-only container
         return jit(function, **options)
+    # numba's own stamp covers only the function's file, though the code also holds functions and
+    # constants from other files. The CUDA simulator compiles nothing, and so has no cache.
+    if hasattr(dispatcher, "_cache"):
+        stamp = source_digest(Path(function.__code__.co_filename))
+        dispatcher._cache._cache_file._source_stamp = stamp
+    return dispatcher
 
 
 def compiled(function: Callable[..., Any]) -> Any:

@@ -1,6 +1,5 @@
 """Pipeline: order correction and the colour filter, a frame at a time."""
 
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -27,6 +26,7 @@ from edge_color.palette import Palette
 from edge_color.runtime.devices import Backends, open_classifier
 from edge_color.runtime.frames import can_write_directly, check_out, is_on_gpu, layout_of
 from edge_color.runtime.result import Result
+from edge_color.threads import fork_safe_lock
 
 Filter = str | Iterable[str] | None
 _UNCHANGED: Any = object()
@@ -83,7 +83,10 @@ class Pipeline:
         median: int | None = 0,
         min_area: int = 1,
         threads: int | None = None,
+        image: bool = True,
+        fingerprint: bool = True,
     ) -> None:
+        self._image, self._fingerprint = image, fingerprint
         self._format = PixelFormat(format and format.lower(), yuv_matrix, yuv_range)
         self.assume = check_order(assume or self._format.order or "bgr", "assume")
         self.output = check_order(output, "output")
@@ -95,7 +98,7 @@ class Pipeline:
         self._min_area, self._model, self._device = min_area, model, device
         self._shuffles = {order: permutation(order, self.output) for order in ORDERS}
         self._backends = Backends(device, threads)
-        self._changing, self._watching = threading.Lock(), threading.Lock()
+        self._changing, self._watching = fork_safe_lock(), fork_safe_lock()
         self._closed = False
         self._job = Job(None, median=int(median) if median > 1 else 0)
         self._taught: Palette | None = None
@@ -169,11 +172,17 @@ class Pipeline:
             raise InputError(
                 f'order="auto" knows only rgb and bgr; use "any" to assume {self.assume}.'
             )
-        return OrderMonitor(open_classifier(self._model, order == "any", self._device), self.assume)
+        return OrderMonitor(
+            open_classifier(self._model, order == "any", self._device),
+            self.assume,
+            self._fingerprint,
+        )
 
     def _load(self, frame: Any, job: Job) -> tuple[Any, Any, Layout]:
         if self._closed:
             raise InputError("This pipeline is closed; make a new one.")
+        if hasattr(frame, "to_ndarray"):
+            frame = frame.to_ndarray(format="bgr24")
         layout = layout_of(frame, self._format)
         if not is_on_gpu(frame):
             backend = self._backends.for_host_array(
@@ -191,7 +200,7 @@ class Pipeline:
         with self._watching:
             self._watch.prime(samplers)
 
-    def process(self, frame: Any, out: Any = None) -> Result:
+    def process(self, frame: Any, out: Any = None, time: float | None = None) -> Result:
         """Correct and filter one frame. The image goes to `out`, which may be the frame itself."""
         job = self._job
         backend, loaded, layout = self._load(frame, job)
@@ -204,7 +213,10 @@ class Pipeline:
             verdict = self._watch.step(_Sampler(backend, loaded, layout))
         planes = backend.run(loaded, layout, self._shuffles[verdict.order], job, target)
         result = Result(planes, verdict, job.selection, self._min_area, backend)
-        if job.paint == "overlay" and job.selection:
+        result.output = self.output
+        if not self._image:
+            result.image = None
+        elif job.paint == "overlay" and job.selection:
             from edge_color.runtime.overlay import draw_overlay  # only this mode needs OpenCV
 
             draw_overlay(result, self.output)

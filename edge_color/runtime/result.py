@@ -16,6 +16,8 @@ class Result:
     """H x W x 3, corrected and painted."""
     mask: Any
     """H x W uint8: 255 where a chosen class is and 0 elsewhere."""
+    output: str
+    """The order of `image`."""
     order: str
     """The order that the frame was taken to be in."""
     estimate: OrderEstimate | None
