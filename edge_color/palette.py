@@ -1,8 +1,10 @@
 """Palette: named colour classes as spheres, its file, and the membership rule."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Sequence
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -19,6 +21,7 @@ from edge_color.jit import compiled
 
 MAX_CLASSES = 255
 MAX_SPHERES = 1024
+MAX_VIEWS, MAX_VIEW_COLOURS = 32, 512
 MAX_FILE_BYTES = 64 << 20
 BUILT_IN = Path(__file__).parent / "assets" / "palettes"
 
@@ -33,6 +36,7 @@ MAX_WEIGHT = 32
 X, Y, Z, SQUARED_RADIUS, LABEL, ROUND = range(6)
 UNCLASSIFIED = -1
 BACKGROUND = "background"
+NO_CORRECTION = np.eye(3, 4, dtype=np.int32) << MATRIX_BITS
 
 
 def _snapped(steps: int) -> AfterValidator:
@@ -45,6 +49,7 @@ Weight = Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT), _snapped(1 << MA
 Row = tuple[Weight, Weight, Weight]
 Hex = Annotated[str, Field(pattern="^#[0-9a-f]{6}$")]
 ColorCounts = dict[Hex, Annotated[int, Field(ge=1, le=1 << 40)]]
+View = Annotated[ColorCounts, Field(min_length=1, max_length=MAX_VIEW_COLOURS)]
 
 
 class _Part(BaseModel):
@@ -83,6 +88,11 @@ def check_name(name: str) -> str:
     return name
 
 
+def check_margin(margin: float) -> None:
+    if not (isinstance(margin, Real) and 0 <= margin < 1):
+        raise InputError(f"margin must be from 0 to below 1, such as 0.25 for 25%, not {margin!r}.")
+
+
 class ColorClass(_Part):
     name: Annotated[str, AfterValidator(check_name)]
     swatch: Hex = "#808080"
@@ -96,6 +106,16 @@ class Geometry(NamedTuple):
     curve: NDArray[np.int32]
     matrix: NDArray[np.int32]
     spheres: NDArray[np.int32]
+
+
+@register_jitable
+def relight(red: int, green: int, blue: int, correction: Any) -> tuple[int, int, int]:
+    """A colour as the taught light would show it. Each row holds three weights and an offset."""
+    c, half = correction, 1 << MATRIX_BITS - 1
+    r = int32(c[0, 0] * red + c[0, 1] * green + c[0, 2] * blue + c[0, 3] + half) >> MATRIX_BITS
+    g = int32(c[1, 0] * red + c[1, 1] * green + c[1, 2] * blue + c[1, 3] + half) >> MATRIX_BITS
+    b = int32(c[2, 0] * red + c[2, 1] * green + c[2, 2] * blue + c[2, 3] + half) >> MATRIX_BITS
+    return min(max(r, 0), 255), min(max(g, 0), 255), min(max(b, 0), 255)
 
 
 @register_jitable
@@ -137,11 +157,15 @@ def _classify(rgb: Any, curve: Any, matrix: Any, spheres: Any, labels: Any) -> N
 class Palette(_Part):
     """Named colour classes. Immutable, so safe to share between threads and pipelines."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     space: Space = Space()
     classes: Annotated[tuple[ColorClass, ...], Field(min_length=1, max_length=MAX_CLASSES)]
     scene: ColorCounts = {}
-    """Unlabelled colours from the frames it was taught on, which show how common each class is."""
+    """The pooled colours of the frames painted on, as version 1 kept them. Nothing reads them."""
+    views: Annotated[tuple[View, ...], Field(max_length=MAX_VIEWS)] = ()
+    """The colours of each picture that it was taught on, from which the light is followed."""
+    margin: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share that `with_margin` has taken off each radius."""
 
     @model_validator(mode="after")
     def _within_limits(self) -> "Palette":
@@ -149,6 +173,8 @@ class Palette(_Part):
             raise ValueError(f"two classes are named {repeated[0]!r}")
         if (count := sum(len(each.spheres) for each in self.classes)) > MAX_SPHERES:
             raise ValueError(f"it has {count} spheres and the limit is {MAX_SPHERES}")
+        if self.version == 1 and (self.views or self.margin):
+            raise ValueError("views and a margin need version 2")
         return self
 
     def __repr__(self) -> str:
@@ -186,8 +212,33 @@ class Palette(_Part):
         _classify(rgb.reshape(-1, 3), *self.geometry(), labels.reshape(-1))
         return labels
 
+    def replace(self, **fields: Any) -> "Palette":
+        """A checked copy with these fields changed, in the current version of the format."""
+        try:
+            return Palette(**{**dict(self), "version": 2, **fields})
+        except ValidationError as error:
+            raise InputError(f"That palette cannot be made: {_first_fault(error)}.") from error
+
+    def with_margin(self, margin: float) -> "Palette":
+        """With this share taken off each radius as taught, in place of the present margin."""
+        check_margin(margin)
+        classes = [each.model_dump() for each in self.classes]
+        for sphere in (sphere for each in classes for sphere in each["spheres"]):
+            sphere["radius"] = min(sphere["radius"] * (1 - margin) / (1 - self.margin), MAX_RADIUS)
+        return self.replace(classes=classes, margin=margin)
+
+    def renamed(self, name: str, new_name: str) -> "Palette":
+        classes, label = list(self.classes), self.index(name)
+        classes[label] = classes[label].model_copy(update={"name": check_name(new_name)})
+        return self.replace(classes=classes)
+
+    def without(self, name: str) -> "Palette":
+        label = self.index(name)
+        return self.replace(classes=self.classes[:label] + self.classes[label + 1 :])
+
     def to_json(self) -> str:
-        text = self.model_dump_json(indent=2)
+        newer = {"views", "margin"} if self.version == 1 else None
+        text = self.model_dump_json(indent=2, exclude=newer)
         # Lists of numbers go on one line. Strings hold no raw newline, so they never match.
         return re.sub(r"\[\n[-+.,\de\s]+\]", lambda row: " ".join(row[0].split()), text) + "\n"
 
@@ -215,6 +266,14 @@ class Palette(_Part):
             raise InputError(f"{path} is not a usable palette: {_first_fault(error)}.") from error
 
     @classmethod
+    def for_filter(cls, names: Sequence[str]) -> "Palette":
+        """The palette for a filter that came without one: class names, or colours as `#rrggbb`."""
+        if not any(name.startswith("#") for name in names):
+            return cls.built_in_with(names[0])
+        classes = [_class_around(code) for code in dict.fromkeys(names)]
+        return cls(classes=(classes[0],)).replace(classes=classes)
+
+    @classmethod
     def built_in_with(cls, name: str) -> "Palette":
         """The built-in palette that has a class of this name."""
         palettes = [cls.load(each) for each in built_in_names()]
@@ -225,6 +284,31 @@ class Palette(_Part):
         raise _unknown_class(name, known, "The built-in palettes have")
 
 
+def _class_around(code: str) -> ColorClass:
+    """A colour and its shades, as a cone of spheres that points at black.
+
+    The cone is 9 degrees wide each way, and narrower for a pale colour so as to leave gray out.
+    Thin cones take the early rounds, so that of two close colours the nearer one wins.
+    """
+    if not re.fullmatch("#[0-9a-fA-F]{6}", code):
+        raise InputError(
+            f"{code!r} is not a colour such as '#c80a14'; filter by such colours alone, "
+            "or by class names alone."
+        )
+    rgb = np.array(list(bytes.fromhex(code[1:])), np.float64)
+    radius = min(0.16 * np.linalg.norm(rgb), 0.5 * np.linalg.norm(rgb - rgb.mean()))
+    steps = itertools.product((0.25, 0.5, 0.75, 1), (1, 0.92, 1.09, 0.84, 1.18, 0.77, 0.7, 0.63))
+    spheres = (
+        Sphere(
+            center=(rgb * shade).clip(0, 255).tolist(),
+            radius=width * max(radius * shade, 16),
+            round=number,
+        )
+        for number, (width, shade) in enumerate(steps, 1)
+    )
+    return ColorClass(name=code, swatch=code.lower(), spheres=tuple(spheres))
+
+
 def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.json"))
 
@@ -233,7 +317,8 @@ def _first_fault(error: ValidationError) -> str:
     faults = error.errors()
     for fault in faults:
         if fault["loc"] == ("version",):
-            return f"its version is {fault['input']!r} and this release reads 1; upgrade edge-color"
+            version = fault["input"]
+            return f"its version is {version!r} and this release reads 1 and 2; upgrade edge-color"
     place = ".".join(map(str, faults[0]["loc"]))
     reason = faults[0]["msg"].removeprefix("Value error, ").rstrip(".")
     return f"at {place}, {reason}" if place else reason

@@ -72,7 +72,7 @@ def test_a_damaged_file_loads_or_is_named(at, junk):
         ("", "p.json"),
         (VERSION_1[:90], "p.json"),
         ("[]", "p.json"),
-        (VERSION_1.replace('"version": 1', '"version": 2'), "upgrade"),
+        (VERSION_1.replace('"version": 1', '"version": 3'), "upgrade"),
         (VERSION_1.replace("8.5", "NaN"), "radius"),
         (json.dumps({"classes": [{"name": "a", "spheres": []}] * 2}), "two classes"),
         (

@@ -72,6 +72,12 @@ class Assessment:
         return found
 
 
+def overlap_warnings(palette: Palette) -> list[str]:
+    """Judged on the samples that the palette keeps."""
+    samples = {each.name: Colours.from_hex(each.samples) for each in palette.classes}
+    return Assessment.of(palette, samples).warnings
+
+
 def held_out_trial(
     teach: Callable[[Samples], Palette], samples: Samples
 ) -> tuple[Palette, Samples]:
