@@ -1,40 +1,146 @@
-"""Drawing regions, boxes and names on a result."""
+"""Drawing regions, targets, zones and counts on a picture."""
+
+import colorsys
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
 
-from edge_color.channels import Pixels, reorder
-from edge_color.runtime.blobs import Blobs
-from edge_color.runtime.result import Result
+from edge_color.channels import Pixels
+from edge_color.jit import compiled
+from edge_color.runtime.labels import Box, Color, Labeller
+from edge_color.targets.finder import Target
+from edge_color.targets.settings import Line, Zone
 
-MAX_BOXES = 20
-FONT = cv2.FONT_HERSHEY_SIMPLEX
-HIGHLIGHT_RGB = (255, 90, 230)
+if TYPE_CHECKING:
+    from edge_color.runtime.result import Result
+
+MAX_LABELS = 50
+# All are light enough for black text, and to show as a tint on an object of their own hue.
+COLORS = {
+    "magenta": (255, 90, 230),
+    "cyan": (40, 225, 235),
+    "lime": (190, 245, 60),
+    "orange": (255, 160, 50),
+    "purple": (190, 140, 255),
+    "yellow": (255, 235, 90),
+    "green": (70, 220, 120),
+    "blue": (110, 165, 255),
+    "red": (255, 105, 95),
+    "pink": (255, 180, 205),
+    "brown": (200, 160, 115),
+    "gray": (180, 180, 180),
+}
+WHITE, GRAY = (255, 255, 255), (150, 150, 150)
+GOLDEN_TURN = 0.381966
+ARROWS = {"left": "←", "up": "↑", "right": "→", "down": "↓"}
 
 
-def _highlight(order: str) -> list[int]:
-    return reorder(np.array(HIGHLIGHT_RGB), "rgb", order).tolist()
+@lru_cache(maxsize=16)
+def _colors_of(names: tuple[str, ...]) -> dict[str, Color]:
+    hues = (colorsys.hsv_to_rgb(n * GOLDEN_TURN % 1, 0.65 - n % 3 / 6, 255) for n in range(999))
+    spare = itertools.chain(COLORS.values(), (tuple(map(round, rgb)) for rgb in hues))
+    colors: dict[str, Color] = {}
+    for name in names:
+        namesakes = (
+            rgb for word, rgb in COLORS.items() if word in re.findall("[a-z]+", name.lower())
+        )
+        free = (rgb for rgb in itertools.chain(namesakes, spare) if rgb not in colors.values())
+        colors[name] = next(free)
+    return colors
 
 
-def draw_boxes(image: Pixels, blobs: Blobs, order: str) -> None:
-    """Box and name the largest blobs. `order` is the image's."""
-    colour, largest, scale = _highlight(order), blobs[:MAX_BOXES], max(0.45, len(image) / 1100)
-    for blob in reversed(largest):
-        if blob.area * 100 < largest[0].area:  # specks would bury the picture in names
-            continue
-        left, top, right, bottom = blob.xyxy
-        cv2.rectangle(image, (left, top), (right - 1, bottom - 1), colour, round(2 * scale))
-        (width, height), descent = cv2.getTextSize(blob.name, FONT, scale, 1)
-        base = max(top, tall := height + 2 * descent)
-        cv2.rectangle(image, (left, base - tall), (left + width + 6, base), colour, cv2.FILLED)
-        cv2.putText(image, blob.name, (left + 3, base - descent), FONT, scale, 0, 1, cv2.LINE_AA)
+def class_colors(names: Iterable[str]) -> dict[str, Color]:
+    """An RGB colour for each name, which stays when names are appended. "red ball" gets red."""
+    return dict(_colors_of(tuple(names)))
 
 
-def draw_overlay(result: Result, order: str) -> None:
-    """Tint every region of `result.image`, whose order is `order`, and add the boxes."""
-    left, top, width, height = cv2.boundingRect(result.mask)
-    if width:
-        window = np.s_[top : top + height, left : left + width]
-        tinted = cv2.transform(result.image[window], np.c_[np.eye(3), _highlight(order)] / 2)
-        cv2.copyTo(tinted, result.mask[window], result.image[window])
-    draw_boxes(result.image, result.blobs, order)
+def _in_order(rgb: Color, order: str) -> Color:
+    return tuple(rgb["rgb".index(channel)] for channel in order)
+
+
+def _scale(image: Pixels) -> tuple[int, int]:
+    """The thickness of lines and the height of text, in pixels."""
+    side = np.sqrt(image.shape[0] * image.shape[1])
+    return max(1, round(side / 360)), max(10, round(side / 42))
+
+
+@compiled
+def _tint(image: Any, runs: Any, colors: Any) -> None:
+    for run in runs:
+        for x in range(run.start, run.end):
+            for channel in range(3):
+                mixed = np.int32(image[run.y, x, channel]) + colors[run.code - 1, channel]
+                image[run.y, x, channel] = mixed // 2
+
+
+def _draw_box(image: Pixels, xyxy: Box, thickness: int, color: Color) -> Box:
+    """A frame just outside the object's box. Returns the frame's own box."""
+    left, top, right, bottom = xyxy
+    for gap in range(1, thickness + 1):
+        cv2.rectangle(image, (left - gap, top - gap), (right + gap - 1, bottom + gap - 1), color)
+    return left - thickness, top - thickness, right + thickness, bottom + thickness
+
+
+def draw_targets(
+    image: Pixels, targets: Sequence[Target], colors: Mapping[str, Color], order: str = "bgr"
+) -> Labeller:
+    """Box each target, and label the largest with class and id, or the id alone in a crowd."""
+    thickness, text_size = _scale(image)
+    labeller, boxes = Labeller(image, text_size), []
+    for target in targets:
+        color = _in_order(colors[target.name], order)
+        labeller.reserve(box := _draw_box(image, target.xyxy, thickness, color))
+        boxes.append((target, box, color))
+    for target, box, color in boxes[:MAX_LABELS]:
+        if not labeller.beside(box, f"{target.name} {target.id}", color):
+            labeller.beside(box, str(target.id), color)
+    return labeller
+
+
+def _draw_outline(image: Pixels, figure: Zone | Line, color: Color) -> list[Box]:
+    """Returns its corners from the top down, as boxes for a label to stand against."""
+    height, width = image.shape[:2]
+    points = np.minimum(figure.outline(width, height), (width - 1, height - 1)).astype(np.int32)
+    thickness = _scale(image)[0]
+    cv2.polylines(image, [points], True, (0, 0, 0), thickness + 1, cv2.LINE_AA)
+    cv2.polylines(image, [points], True, color, thickness, cv2.LINE_AA)
+    return [(x, y, x, y) for y, x in sorted(points[:, ::-1].tolist())]
+
+
+def _count_text(line: Line, result: "Result") -> str:
+    totals: Counter[str] = Counter()
+    for by_direction in result.counts[line.name].values():
+        totals.update(by_direction)
+    return "  ".join([line.name, *(f"{ARROWS[way]} {count}" for way, count in totals.items())])
+
+
+def draw_overlay(result: "Result", zones: Sequence[Zone] = (), lines: Sequence[Line] = ()) -> None:
+    """On `result.image`: tint every region, outline zones and lines, and box the targets."""
+    if isinstance(zones, str):  # until the pipeline passes its zones
+        return
+    image, order = result.image, result.output
+    colors = class_colors(result.palette.names if result.palette else ())
+    tints = np.array([_in_order(colors[name], order) for name in result.names], np.int32)
+    _tint(image, result.regions.runs, tints.reshape(-1, 3))
+    captions = [
+        *((line, _count_text(line, result), WHITE) for line in lines),
+        *((zone, zone.name, GRAY if zone.ignore else WHITE) for zone in zones),
+    ]
+    corners = [_draw_outline(image, figure, color) for figure, _, color in captions]
+    labeller = draw_targets(image, result.targets, colors, order)
+    for places, (_, text, color) in zip(corners, captions, strict=True):
+        any(labeller.beside(place, text, color) for place in places)
+
+
+HIGHLIGHT_RGB = COLORS["magenta"]
+
+
+def draw_boxes(image: Pixels, blobs: Any, order: str) -> None:
+    for blob in blobs[:20]:
+        _draw_box(image, blob.xyxy, 1, _in_order(HIGHLIGHT_RGB, order))

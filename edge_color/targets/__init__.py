@@ -1,0 +1,1 @@
+"""From the regions of a mask to tracked targets, cover and counts."""
