@@ -68,10 +68,10 @@ def _draw_ball(picture: Pixels, colour: tuple[int, ...], size: float, turn: floa
         window[:] = (cover * light * colour + (1 - cover) * window).clip(0, 255)
 
 
-def demo_pictures(size: tuple[int, int] = SIZE) -> Iterator[Pixels]:
+def demo_pictures(size: tuple[int, int] = SIZE, first: int = 0) -> Iterator[Pixels]:
     """Endless BGR frames of `size`, which is width and height."""
     landscape = _landscape(*size)
-    for number in itertools.count():
+    for number in itertools.count(first):
         picture = landscape.copy()
         for colour, radius, phase in reversed(BALLS):
             _draw_ball(picture, colour, radius, phase + number * 4 * np.pi / FRAMES)
@@ -81,8 +81,8 @@ def demo_pictures(size: tuple[int, int] = SIZE) -> Iterator[Pixels]:
 def demo_source(size: tuple[int, int] | None, fps: float | None, count: int | None) -> Recording:
     rate = fps or DEFAULT_FPS
 
-    def read() -> Iterator[Frame]:
-        pictures = itertools.islice(demo_pictures(size or SIZE), count)
-        return (Frame(pixels, number / rate) for number, pixels in enumerate(pictures))
+    def read(first: int = 0) -> Iterator[Frame]:
+        pictures = itertools.islice(demo_pictures(size or SIZE, first), count and count - first)
+        return (Frame(pixels, n / rate, index=n) for n, pixels in enumerate(pictures, first))
 
-    return Recording("the demo", read, rate, count)
+    return Recording("the demo", read, rate, count, seekable=count is not None)

@@ -5,7 +5,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from edge_color.channels import Pixels
 from edge_color.errors import UnavailableError
@@ -17,12 +20,14 @@ log = logging.getLogger(__name__)
 STALL_SECONDS = 3.5
 CONNECT_SECONDS = 15.0
 BACK_OFF = (0.25, 0.5, 1.0, 2.0, 4.0)
-MAX_STUCK = 4
+MAX_STUCK = 4  # reader threads left hanging in a library, beyond which no more are started
+
+Opened = TypeVar("Opened")
 
 
-def connect_in_time(name: str, connect: Callable[[], Connection]) -> Connection:
-    """OpenCV can wait for ever, as when a GStreamer element is missing, and ignores Ctrl-C."""
-    outcome: Future[Connection] = Future()
+def connect_in_time(name: str, connect: Callable[[], Opened]) -> Opened:
+    """A library can wait for ever, as when a GStreamer element is missing, and ignores Ctrl-C."""
+    outcome: Future[Opened] = Future()
 
     def attempt() -> None:
         try:
@@ -30,7 +35,7 @@ def connect_in_time(name: str, connect: Callable[[], Connection]) -> Connection:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=attempt, daemon=True).start()
+    threading.Thread(target=attempt, name="edge-color-source", daemon=True).start()
     if not wait([outcome], CONNECT_SECONDS).done:
         raise UnavailableError(
             f"{name} did not open in {CONNECT_SECONDS:g} s; check that it works in another player."
@@ -44,10 +49,14 @@ class LiveSource:
     live = True
     count: int | None = None
     files: Sequence[Path] = ()
+    has_fingerprint = False
+    sound: str | None = None
 
     def __init__(self, name: str, first: Connection, reconnect: Callable[[], Connection]) -> None:
         self.name, self.fps = name, first.fps or DEFAULT_FPS
         self.state, self.dropped = "connecting", 0
+        self.skipped: list[str] = []
+        self._origin = time.perf_counter()
         self._first, self._reconnect = first, reconnect
         self._changed = threading.Condition()
         self._newest: Frame | None = None
@@ -101,11 +110,15 @@ class LiveSource:
         me = threading.current_thread()
         try:
             time.sleep(pause)
-            for pixels in connect().pictures if self._reader is me else ():
-                with self._changed:
-                    if self._reader is not me:
-                        return
-                    self._publish(Frame(pixels, time.time()))
+            if self._reader is not me:
+                return
+            pictures: Any = connect().pictures
+            with closing(pictures):
+                for picture in pictures:
+                    with self._changed:
+                        if self._reader is not me:
+                            return
+                        self._publish(picture if isinstance(picture, Frame) else Frame(picture, 0))
         except Exception as error:  # whatever the cause, the remedy is to try again
             log.debug("%s: %s", self.name, type(error).__name__)
         with self._changed:
@@ -117,6 +130,9 @@ class LiveSource:
         if self.state == "reconnecting":
             log.info("%s is back.", self.name)
         self.dropped += self._newest is not None
-        self._newest, self.state, self._failures = frame, "live", 0
+        self._newest = replace(
+            frame, time=time.perf_counter() - self._origin, unix_time=time.time()
+        )
+        self.state, self._failures = "live", 0
         self._deadline = time.monotonic() + max(STALL_SECONDS, 2 / self.fps)
         self._changed.notify()

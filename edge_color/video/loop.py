@@ -78,6 +78,6 @@ def run(
         if paced and not source.live:
             frames = in_real_time(frames)
         for number, frame in enumerate(itertools.islice(frames, limit)):
-            result = pipeline.process(frame.pixels)
+            result = pipeline.process(frame.pixels, time=frame.time)
             for sink in sinks:
                 sink.write(number, frame, result)

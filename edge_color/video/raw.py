@@ -9,13 +9,23 @@ import numpy as np
 from edge_color.channels import PixelFormat
 from edge_color.errors import InputError
 from edge_color.video.frame import Frame, Recording
+from edge_color.video.normalize import StatedYuv
+
+NAME = "Standard input"
 
 
-def raw_source(pipe: Any, size: tuple[int, int], format: str | None, fps: float) -> Recording:
+def raw_source(
+    pipe: Any, size: tuple[int, int], format: str | None, fps: float, yuv: StatedYuv
+) -> Recording:
     pixel_format = PixelFormat(format or "bgr")
     shape = pixel_format.shape(*size[::-1])
     if pixel_format.layout(shape, np.uint8).height != size[1]:
         raise InputError(f"An {format} frame has an even height, not {size[1]}.")
+    is_yuv = not (pixel_format.order or "565" in (pixel_format.name or ""))
+    if is_yuv:
+        yuv.report_assumption(NAME, size)
+    else:
+        yuv.refuse(NAME)
 
     def read() -> Iterator[Frame]:
         for number in itertools.count():
@@ -27,6 +37,6 @@ def raw_source(pipe: Any, size: tuple[int, int], format: str | None, fps: float)
                         f"{pixels.size}; check --size and --format."
                     )
                 return
-            yield Frame(pixels, number / fps)
+            yield Frame(pixels, number / fps, index=number)
 
-    return Recording("standard input", read, fps)
+    return Recording("standard input", read, fps, has_fingerprint=not is_yuv)

@@ -1,16 +1,20 @@
 """Writing H.264 video that stays playable if the process is killed."""
 
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import av
-import cv2
 import numpy as np
 
-from edge_color.channels import Pixels
-from edge_color.runtime.result import Result
+from edge_color.channels import Pixels, reorder
 from edge_color.video.frame import Frame
+from edge_color.video.normalize import MATRICES, RANGES
+from edge_color.video.sound import Soundtrack
+
+if TYPE_CHECKING:
+    from edge_color.runtime.result import Result
 
 # Fragments while it is written; an ordinary MP4 once it is closed.
 _MP4 = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": "1000000"}
@@ -22,13 +26,17 @@ CONTAINERS = {
 }
 X264 = {"preset": "veryfast", "tune": "zerolatency", "crf": "20"}
 TICK = Fraction(1, 90_000)
-BT601, LIMITED = 6, 1  # what the conversion uses; untagged, players guess BT.709 for HD
+MAX_LIVE_GAP = 2  # seconds; long enough to show that the camera was away
+MAX_GAP_FRAMES = 50_000  # FFmpeg's AVI writer fails at 60,000
+MAX_GAP = 3600  # seconds; an MP4 frame can last six hours at our tick
 
 
 def fit_into(image: Pixels, height: int, width: int) -> Pixels:
     """For outputs of one size, when the source's changes: scaled, with black bars."""
     if image.shape[:2] == (height, width):
         return image
+    import cv2
+
     scale = min(height / image.shape[0], width / image.shape[1])
     rows, columns = (max(1, int(side * scale + 1e-6)) for side in image.shape[:2])
     canvas = np.zeros((height, width, 3), np.uint8)
@@ -38,41 +46,81 @@ def fit_into(image: Pixels, height: int, width: int) -> Pixels:
     return canvas
 
 
-class Recorder:
-    """The file is made at the first frame, so a source that fails leaves an old one alone."""
+def _to_yuv(bgr: Pixels) -> Any:
+    """In BT.601 and limited range. FFmpeg's conversion is slower than OpenCV's, and darkens."""
+    import cv2
 
-    def __init__(self, path: Path, fps: float) -> None:
+    height, width = bgr.shape[:2]
+    if height % 2 or width % 2:
+        bgr = np.pad(bgr, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+    planes: Any = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
+    picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+    picture.colorspace, picture.color_range = MATRICES["bt601"], RANGES["limited"]
+    return picture
+
+
+class Recorder:
+    """The file is made at the first frame, so a source that fails leaves an old one alone.
+
+    `sound` and `live` are the source's.
+    """
+
+    x264 = X264
+
+    def __init__(
+        self, path: Path, fps: float, sound: str | None = None, live: bool = False
+    ) -> None:
         self._path, self._rate = path, Fraction(fps).limit_denominator(1001)
         self._tick = 1 / self._rate if path.suffix.lower() == ".avi" else TICK
-        self._container: Any = None
+        self._max_gap = max(MAX_LIVE_GAP if live else min(MAX_GAP, MAX_GAP_FRAMES / fps), 2 / fps)
+        self._sound = sound
+        self._closing = ExitStack()
+        self._stream: Any = None
+        self._soundtrack: Soundtrack | None = None
         self._stamp = -1
 
-    def _open(self, height: int, width: int, start: float) -> None:
-        self._size, self._start = (height, width), start
+    def _open_container(self) -> Any:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         options = {**CONTAINERS[self._path.suffix.lower()], "flush_packets": "1"}
-        self._container = av.open(f"file:{self._path}", "w", container_options=options)
-        self._stream = self._container.add_stream("libx264", self._rate, X264)
+        return av.open(f"file:{self._path}", "w", container_options=options)
+
+    def _open(self, picture: Any, time: float, aspect: Fraction) -> None:
+        self._origin = self._latest = time
+        self._container = self._closing.enter_context(self._open_container())
+        self._stream = self._container.add_stream("libx264", self._rate, self.x264)
         codec = self._stream.codec_context
-        codec.height, codec.width = height + height % 2, width + width % 2
-        codec.pix_fmt, codec.colorspace, codec.color_range = "yuv420p", BT601, LIMITED
+        codec.height, codec.width, codec.pix_fmt = picture.height, picture.width, "yuv420p"
+        # Without these tags, players would guess the matrix from the size.
+        codec.colorspace, codec.color_range = picture.colorspace, picture.color_range
         codec.time_base = self._stream.time_base = self._tick
+        codec.sample_aspect_ratio = aspect
+        if self._sound:
+            self._soundtrack = Soundtrack(self._sound, self._container, time)
+            self._closing.callback(self._soundtrack.close)
+        self._closing.callback(self._mux, None)
 
-    def write(self, number: int, frame: Frame, result: Result) -> None:
-        self.add(result.image, frame.time)
+    def write(self, number: int, frame: Frame, result: "Result") -> None:
+        bgr = (
+            result.image if result.output == "bgr" else reorder(result.image, result.output, "bgr")
+        )
+        self.add(bgr, frame.time, frame.aspect)
 
-    def add(self, image: Pixels, time: float) -> None:
-        if self._container is None:
-            self._open(image.shape[0], image.shape[1], time)
-        height, width = self._size
-        image = fit_into(image, height, width)
-        if height % 2 or width % 2:
-            image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-        planes: Any = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)  # FFmpeg's is slower, and darkens
-        picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
-        self._stamp = max(round((time - self._start) / self._tick), self._stamp + 1)
+    def add(self, bgr: Pixels, time: float, aspect: Fraction = Fraction(1)) -> None:
+        if self._stream is None:
+            self._size = bgr.shape[0], bgr.shape[1]
+        self._encode(_to_yuv(fit_into(bgr, *self._size)), time, aspect)
+
+    def _encode(self, picture: Any, time: float, aspect: Fraction) -> None:
+        if self._stream is None:
+            self._open(picture, time, aspect)
+        gap, self._latest = time - self._latest, time
+        if not 0 <= gap <= self._max_gap:
+            self._origin += gap - (self._max_gap if gap > 0 else float(1 / self._rate))
+        self._stamp = max(round((time - self._origin) / self._tick), self._stamp + 1)
         picture.pts, picture.time_base = self._stamp, self._tick
         self._mux(picture)
+        if self._soundtrack:
+            self._soundtrack.copy_until(time + float(1 / self._rate), self._origin)
 
     def _mux(self, picture: Any) -> None:
         for packet in self._stream.encode(picture):
@@ -80,6 +128,4 @@ class Recorder:
             self._container.mux(packet)
 
     def close(self) -> None:
-        if self._container is not None:
-            with self._container:
-                self._mux(None)
+        self._closing.close()

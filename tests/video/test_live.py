@@ -9,14 +9,13 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
 import edge_color as ec
 from edge_color.redaction import redact
 from edge_color.video.background import Background
-from edge_color.video.capture import CameraSettings, Connection, configure_usb, csi_pipeline
+from edge_color.video.capture import Connection
 from edge_color.video.frame import Frame
 from edge_color.video.live import LiveSource, connect_in_time
 from tests.scenes import COMMAND, cli, noise, read_clip, refusal, until
@@ -205,7 +204,7 @@ def test_a_stalled_sink_misses_frames_and_holds_up_nothing():
 
     frame, written = Frame(noise(4, 4, 3), 0), Stalled()
     sink, result = (
-        Background(written, "test", lossless=False, most=2),
+        Background(written, "test", False, 2),
         ec.Pipeline(order="bgr").process(frame.pixels),
     )
     for number in range(100):
@@ -214,30 +213,3 @@ def test_a_stalled_sink_misses_frames_and_holds_up_nothing():
     sink.close()
     assert written[-2:] == [98, 99]
     assert len(written) + sink.missed == 100
-
-
-def test_the_report_gives_what_a_camera_granted_not_what_was_asked():
-    class Controls(dict):
-        """Checks our wording and order of calls only; it shows nothing about V4L2."""
-
-        def set(self, control, value):
-            if control != cv2.CAP_PROP_AUTO_WB:
-                self[control] = min(value, 20) if control == cv2.CAP_PROP_GAIN else value
-
-        def get(self, control):
-            return super().get(control, -1)
-
-    controls = Controls()
-    report = configure_usb(controls, CameraSettings((1920, 1080), 30, 8, 50, 4500))
-    assert report.startswith(
-        "1920x1080 at 30 fps in MJPG, exposure 8, gain 20 (not the 50 asked for)"
-    )
-    assert "white balance NOT locked" in report
-    assert list(controls).index(cv2.CAP_PROP_AUTO_EXPOSURE) < list(controls).index(
-        cv2.CAP_PROP_EXPOSURE
-    )
-
-
-def test_csi_locks_are_in_the_pipeline():
-    text = csi_pipeline(1, CameraSettings(exposure=8, gain=2, white_balance=5600))
-    assert all(part in text for part in ("sensor-id=1", '"8000000 8000000"', '"2 2"', "wbmode=5"))

@@ -1,0 +1,118 @@
+"""Reading URLs: a camera's stream, a snapshot that is polled, or a file on a server."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import av
+
+from edge_color.errors import InputError, UnavailableError
+from edge_color.redaction import redact
+from edge_color.video.capture import Connection
+from edge_color.video.clips import (
+    clip_source,
+    has_timestamps,
+    holds_pictures,
+    open_input,
+    rate_of,
+    video_of,
+)
+from edge_color.video.frame import Frame, Source
+from edge_color.video.live import LiveSource, connect_in_time
+from edge_color.video.normalize import Normalizer, StatedYuv
+
+OPEN_SECONDS, READ_SECONDS = 10, 3
+SNAPSHOT_FPS = 5.0
+OPTIONS = {
+    "rtsp_flags": "prefer_tcp",  # over UDP, a lost packet smears colours until the next key frame
+    "fpsprobesize": "0",  # FFmpeg would otherwise watch 20 frames before it gives the first
+}
+# Each frame thread adds a frame of delay, so only streams too large for one core get them.
+MAX_SINGLE_THREAD_PIXELS, FRAME_THREADS = 1920 * 1200, 4
+MAX_DECODER_DELAY = 32  # frames; H.264 may hold back 16, and the threads a few more
+
+
+def _is_file(container: Any) -> bool:
+    """A server tells the length of a file, in seconds or in bytes, and never that of a camera."""
+    if container.format.name == "mpjpeg" or holds_pictures(container):
+        return False  # a snapshot has a length, and some MJPEG cameras claim a huge one
+    return bool(container.duration) or (container.size > 0 and container.format.name != "hls")
+
+
+class Stream:
+    """What is behind a URL. It can be opened again and again."""
+
+    def __init__(self, url: str, fps: float | None, yuv: StatedYuv) -> None:
+        self.name = redact(url)
+        self._url, self._fps, self._yuv = url, fps, yuv
+
+    def open(self) -> Any:
+        timeouts = OPEN_SECONDS, READ_SECONDS
+        try:
+            return open_input(self._url, options=OPTIONS, timeout=timeouts)
+        except av.FFmpegError as error:
+            raise UnavailableError(
+                f"Cannot open {self.name} ({error.strerror}); "
+                "check the address, the password and the network."
+            ) from None  # the cause holds the password
+
+    def connect(self, container: Any = None) -> Connection:
+        container = container or self.open()
+        stream = video_of(container, self.name)
+        if holds_pictures(container):
+            return Connection(self._polled(container), self._fps or SNAPSHOT_FPS)
+        return Connection(self._frames(container), self._fps or rate_of(stream))
+
+    def _frames(self, container: Any) -> Iterator[Any]:
+        """A frame's `arrived` is that of its packet, so that latency includes the decoder's."""
+        with container:
+            stream = video_of(container, self.name)
+            codec, normalize = stream.codec_context, Normalizer(stream, self._yuv)
+            large = codec.width * codec.height > MAX_SINGLE_THREAD_PIXELS
+            codec.thread_type, codec.thread_count = "AUTO", FRAME_THREADS if large else 1
+            arrivals: dict[int | None, float] = {}
+            for packet in container.demux(stream):
+                arrivals[packet.pts] = now = time.perf_counter()
+                if len(arrivals) > MAX_DECODER_DELAY:
+                    del arrivals[next(iter(arrivals))]
+                with suppress(av.InvalidDataError):  # the next key frame mends the picture
+                    for frame in packet.decode():
+                        pixels, arrived = normalize(frame), arrivals.pop(frame.pts, now)
+                        yield Frame(pixels, 0, aspect=normalize.aspect, arrived=arrived)
+
+    def _polled(self, container: Any) -> Iterator[Any]:
+        """Asks again for as long as each answer is a single picture."""
+        period, due = 1 / (self._fps or SNAPSHOT_FPS), time.perf_counter()
+        for attempt in itertools.count():
+            count = 0
+            for frame in self._frames(self.open() if attempt else container):
+                count += 1
+                yield frame
+            if count != 1:
+                return
+            due = max(due + period, time.perf_counter())
+            time.sleep(max(0, due - time.perf_counter()))
+
+
+def _seekable_address(url: str, container: Any) -> str:
+    """An MP4 with its index at the end, on a server without ranges, needs FFmpeg's disk cache."""
+    with suppress(av.FFmpegError):
+        if next(container.decode(video=0), None):
+            return url
+    return f"cache:{url}"
+
+
+def url_source(url: str, fps: float | None, yuv: StatedYuv) -> Source:
+    remote = Stream(url, fps, yuv)
+    container = connect_in_time(remote.name, remote.open)
+    stream = video_of(container, remote.name)
+    if _is_file(container):
+        with container:
+            address = _seekable_address(url, container)
+        return clip_source(address, fps, yuv)
+    if fps and has_timestamps(container):
+        raise InputError(f"{remote.name} has its own frame rate; drop --fps.")
+    yuv.check(remote.name, stream.codec_context)
+    return LiveSource(remote.name, remote.connect(container), remote.connect)

@@ -1,0 +1,93 @@
+"""Carrying a clip's sound over to a recording made from it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import av
+
+from edge_color.video.clips import open_input, start_of
+
+COPIED_CODECS = {"aac", "mp3"}  # every container that we write takes these; others become AAC
+AAC_RATE = 48_000
+LEAD = 0.05  # seconds; a decoder needs the packet or two before the first that is heard
+SEEK_MARGIN = 5  # seconds by which a file's sound may be stored ahead of its video
+
+
+class Soundtrack:
+    """Reads the clip a second time, so that sound costs nothing unless it is recorded.
+
+    Times are seconds from the clip's first frame, as in `Frame.time`.
+    """
+
+    def __init__(self, url: str, output: Any, start: float) -> None:
+        self._input, self._output = open_input(url), output
+        self._video = self._input.streams.best("video")
+        self._zero, self._start, self._origin = start_of(self._video), start, start
+        self._end = self._video_read = start
+        decodable = [each for each in self._input.streams.audio if each.codec_context]
+        self._twins = {each.index: self._add_twin(each) for each in decodable}
+        self._latest = dict.fromkeys(self._twins, start - LEAD)
+        if start > SEEK_MARGIN:
+            self._input.seek(int((self._zero + start - SEEK_MARGIN) * av.time_base))
+        self._packets = self._read(decodable)
+        self._next = next(self._packets, None)
+
+    def _add_twin(self, stream: Any) -> Any:
+        if self._is_copied(stream):
+            twin = self._output.add_stream_from_template(stream)
+        else:
+            channels = stream.codec_context.layout.nb_channels
+            layout = {1: "mono", 6: "5.1"}.get(channels, "stereo")
+            twin = self._output.add_stream("aac", AAC_RATE, layout=layout)
+        twin.metadata.update({"language": stream.language} if stream.language else {})
+        return twin
+
+    @staticmethod
+    def _is_copied(stream: Any) -> bool:
+        return stream.codec_context.codec.canonical_name in COPIED_CODECS
+
+    def _read(self, streams: list[Any]) -> Iterator[tuple[float, Any]]:
+        with suppress(av.FFmpegError):  # the video's reader reports a damaged file
+            for packet in self._input.demux(self._video, *streams):
+                if packet.pts is None:
+                    continue
+                time = float(packet.pts * packet.time_base) - self._zero
+                if packet.stream is self._video:
+                    self._video_read = max(self._video_read, time)
+                elif time > self._latest[packet.stream.index]:
+                    self._latest[packet.stream.index] = time
+                    yield time, packet
+
+    def copy_until(self, end: float, origin: float) -> None:
+        """`origin` is the time that is zero in the recording."""
+        self._end, self._origin = end, origin
+        while self._next and self._next[0] < end:
+            self._write(*self._next)
+            self._next = next(self._packets, None)
+
+    def _write(self, time: float, packet: Any) -> None:
+        twin, stamp = self._twins[packet.stream.index], time - self._origin
+        if self._is_copied(packet.stream):
+            packet.pts = packet.dts = round(stamp / packet.time_base)
+            packet.stream = twin
+            self._output.mux(packet)
+            return
+        with suppress(av.InvalidDataError):
+            for frame in packet.decode():
+                frame.pts = round(stamp / frame.time_base)
+                stamp += frame.samples / frame.sample_rate
+                self._output.mux(twin.encode(frame))
+
+    def close(self) -> None:
+        """Sound that outlasts the clip's last frame is kept, unless the recording ends sooner."""
+        with self._input:
+            rest = []
+            while self._next and self._video_read < self._end - LEAD / 10:
+                rest.append(self._next)
+                self._next = next(self._packets, None)
+            for each in rest if self._video_read < self._end - LEAD / 10 else ():
+                self._write(*each)
+            for stream in self._input.streams.audio:
+                if stream.index in self._twins and not self._is_copied(stream):
+                    self._output.mux(self._twins[stream.index].encode(None))
