@@ -3,12 +3,15 @@
 import logging
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import av
 import numpy as np
 
 from edge_color.errors import InputError
+from edge_color.video import hdr
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +24,8 @@ PLANAR_FORMATS: set[str] = set()
 
 Filter = tuple[str, str]
 """An FFmpeg filter's name and arguments."""
+
+_BGR = "format", "bgr24"
 
 # By the signs of the display matrix's upper left four numbers.
 _UPRIGHT: dict[tuple[int, ...], list[Filter]] = {
@@ -122,7 +127,16 @@ class Normalizer:
         filters = list(_turns(frame))
         sideways = any(name == "transpose" for name, _ in filters)
         self.aspect = 1 / self._stored_aspect if sideways else self._stored_aspect
+        if hdr.needs_table(frame.color_trc, frame.color_primaries):
+            with TemporaryDirectory() as folder:
+                table = Path(folder, "sdr.cube")
+                hdr.write_table(table, frame.color_trc, frame.color_primaries)
+                filters += [("format", "gbrp10le"), ("lut3d", f"file='{table}'"), _BGR]
+                self._graph = _filter_graph(frame, filters)
+            return
         usual_matrix = frame.colorspace in (*MATRICES.values(), UNSPECIFIED, BT470BG)
-        if not (frame.format.name in PLANAR_FORMATS and usual_matrix):
-            filters.append(("format", "bgr24"))
+        if not (frame.format.name.startswith(("yuv", "nv")) and usual_matrix and PLANAR_FORMATS):
+            filters.append(_BGR)
+        elif filters or frame.format.name not in PLANAR_FORMATS:
+            filters.append(("format", "|".join(PLANAR_FORMATS)))
         self._graph = _filter_graph(frame, filters) if filters else None
