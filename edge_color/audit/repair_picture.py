@@ -1,129 +1,120 @@
-"""Reordering a picture file's channels, and keeping all else. What cannot be kept is refused."""
+"""Repairing a picture file. What cannot be kept raises a ValueError that names it."""
 
-import struct
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-from PIL import Image, ImageSequence, JpegImagePlugin, TiffImagePlugin
+from PIL import Image, ImageSequence, TiffImagePlugin
+from PIL.ExifTags import Base as Tag
 
-from edge_color.audit.lossless import shuffle_gif, shuffle_png
-from edge_color.audit.swaps import Shuffle
-from edge_color.errors import InputError
-from edge_color.pictures import open_picture
+from edge_color.audit.lossless import repair_gif, repair_png, repair_ppm, repair_still
+from edge_color.audit.repair_jpeg import repair_jpeg, repair_thumbnails
+from edge_color.audit.swaps import undo_rgb
+from edge_color.pictures import add_mark, open_picture
 
 GRAY_MODES = {"1", "L", "LA", "I", "I;16", "I;16B", "F"}
-KEPT_INFO = ("dpi", "exif", "icc_profile", "xmp")
+KEPT_INFO = ("dpi", "exif", "icc_profile", "xmp", "loop", "background")
 LOSSY_QUALITY = 95
+AV1_HIGH_BIT_DEPTH = 0x40  # a flag in the third byte of an AVIF's av1C box
 # TIFF tags that say how pixels are stored, which the writer sets for itself.
 STORAGE_TAGS = {
-    254,
-    256,
-    257,
-    258,
-    259,
-    262,
-    266,
-    273,
-    277,
-    278,
-    279,
-    284,
-    317,
-    320,
-    *range(322, 326),
-    338,
-    339,
-    347,
-    530,
-    532,
+    *(Tag.NewSubfileType, Tag.ImageWidth, Tag.ImageLength, Tag.BitsPerSample, Tag.Compression),
+    *(Tag.PhotometricInterpretation, Tag.FillOrder, Tag.SamplesPerPixel, Tag.PlanarConfiguration),
+    *(Tag.StripOffsets, Tag.RowsPerStrip, Tag.StripByteCounts, Tag.Predictor, Tag.ColorMap),
+    *(Tag.TileWidth, Tag.TileLength, Tag.TileOffsets, Tag.TileByteCounts, Tag.ExtraSamples),
+    *(Tag.SampleFormat, Tag.JPEGTables, Tag.YCbCrSubSampling, Tag.ReferenceBlackWhite),
 }
-BITS_TAG, SUB_DIRECTORY_TAGS = 258, {330, 34665, 34853}
+DIRECTORY_TAGS = {Tag.SubIFDs, Tag.ExifOffset, Tag.GPSInfo}
 
 
 class NoColourError(Exception):
-    """The file is gray, so it has no channels to reorder."""
+    pass
 
 
-class CannotKeepError(ValueError):
-    """Its text finishes the sentence "... cannot be repaired whole: "."""
+def _repair_page(page: Any, swap: str) -> Image.Image:
+    if page.mode != "P":
+        return Image.fromarray(undo_rgb(np.asarray(page), swap))
+    repaired = page.copy()
+    colours = np.array(page.getpalette(), np.uint8).reshape(-1, 3)
+    repaired.putpalette(undo_rgb(colours, swap).tobytes())
+    return repaired
 
 
-def _shuffled(image: Any, shuffle: Shuffle) -> Any:
-    if image.mode == "P":
-        copy = image.copy()
-        copy.putpalette(np.reshape(image.getpalette(), (-1, 3))[:, shuffle].ravel().tolist())
-        return copy
-    if image.mode not in ("RGB", "RGBA"):
-        raise CannotKeepError(f"it is stored as {image.mode}, not as red, green and blue")
-    bands = image.split()
-    return Image.merge(image.mode, [*(bands[channel] for channel in shuffle), *bands[3:]])
+def _save(image: Any, swap: str, **options: Any) -> bytes:
+    """Every frame, repaired and written by Pillow in the same format."""
+    frames, durations = [], []
+    for page in ImageSequence.Iterator(image):
+        frames.append(_repair_page(page, swap))
+        durations.append(page.info.get("duration", 0))
+    if len(frames) > 1:
+        options |= {"save_all": True, "append_images": frames[1:], "duration": durations}
+    frames[0].save(encoded := BytesIO(), image.format, **options)
+    return encoded.getvalue()
 
 
-def _jpeg_options(image: Any, data: bytes) -> dict[str, Any]:
-    if b"\xff\xd9" not in data[-64:]:
-        raise CannotKeepError("it has other data after the picture")
-    markers = {f"APP{n}": 0xE0 + n for n in range(1, 16) if n != 14} | {"COM": 0xFE}
-    segments = ((markers[name], body) for name, body in image.applist if name in markers)
-    return {
-        "qtables": image.quantization,
-        "subsampling": JpegImagePlugin.get_sampling(image),
-        "progressive": "progressive" in image.info,
-        "dpi": image.info.get("dpi", (0, 0)),
-        "extra": b"".join(
-            struct.pack(">BBH", 255, m, len(body) + 2) + body for m, body in segments
-        ),
-    }
+def _metadata(image: Any, swap: str) -> dict[str, Any]:
+    kept = {key: image.info[key] for key in KEPT_INFO if image.info.get(key) is not None}
+    return kept | {"exif": repair_thumbnails(kept.get("exif", b""), swap)}
 
 
-def _tiff_options(image: Any) -> dict[str, Any]:
-    if SUB_DIRECTORY_TAGS & set(image.tag_v2) or image.n_frames > 1:
-        raise CannotKeepError("it is a TIFF with several pages or directories")
+def _repair_tiff(tiff: bytes, image: Any, swap: str) -> bytes:
+    if DIRECTORY_TAGS & set(image.tag_v2) or image.n_frames > 1:
+        raise ValueError("it is a TIFF with several pages or directories")
+    if max(image.tag_v2.get(Tag.BitsPerSample, [1])) > 8:
+        if set(image.tag_v2) - STORAGE_TAGS:
+            raise ValueError("it is a 16-bit TIFF with metadata")
+        return repair_still(tiff, "tiff", swap, {"compression_algo": "lzw", "flags": "+bitexact"})
+    image.load()  # a TIFF turns upright here, and drops its orientation tag
     tags = TiffImagePlugin.ImageFileDirectory_v2()
     for tag in set(image.tag_v2) - STORAGE_TAGS:
         tags.tagtype[tag], tags[tag] = image.tag_v2.tagtype[tag], image.tag_v2[tag]
-    return {"tiffinfo": tags, "compression": image.info["compression"]}
+    return _save(image, swap, tiffinfo=tags, compression=image.info["compression"])
 
 
-def _options(image: Any, data: bytes) -> dict[str, Any]:
-    kept = {key: image.info[key] for key in KEPT_INFO if image.info.get(key)}
-    if image.format == "JPEG":
-        return _jpeg_options(image, data)
-    if image.format == "TIFF":
-        return _tiff_options(image)
-    if image.format == "WEBP":
-        animation = {key: image.info[key] for key in ("loop", "background") if key in image.info}
-        return {
-            **kept,
-            **animation,
-            "lossless": b"VP8L" in data,
-            "exact": True,
-            "quality": LOSSY_QUALITY,
-        }
-    if image.format == "AVIF":
-        if data[data.index(b"av1C") + 6] & 0x40:
-            raise CannotKeepError("it is an AVIF of more than 8 bits")
-        return {**kept, "quality": LOSSY_QUALITY}
-    if image.format in ("BMP", "PPM"):
-        return kept
-    raise CannotKeepError(f"{image.format} files cannot be rewritten with all they hold")
+def _repair_heif(heif: bytes, swap: str) -> bytes:
+    """Without Pillow, which would cut 10 bits to 8. Thumbnails are made anew from the repair."""
+    import pillow_heif
+
+    repaired = pillow_heif.HeifFile()
+    for image in pillow_heif.open_heif(heif, convert_hdr_to_8bit=False):
+        if image.info["depth_images"] or image.info.get("aux"):
+            raise ValueError("it holds a depth map, matte or HDR gain map")
+        pixels = undo_rgb(np.asarray(image)[:, : image.size[0]], swap)
+        info = image.info | image.info.get("nclx_profile", {})
+        pillow_heif.set_orientation(info)  # decoding has turned the pixels upright
+        info["exif"] = info["exif"] and repair_thumbnails(info["exif"], swap)
+        repaired.add_frombytes(image.mode, image.size, pixels.tobytes()).info = info
+    repaired.save(encoded := BytesIO(), quality=LOSSY_QUALITY, chroma=image.info.get("chroma"))
+    return encoded.getvalue()
 
 
-def _shuffle_deep(image: Any, data: bytes, shuffle: Shuffle) -> bytes | None:
-    """A TIFF or PPM of over 8 bits, which Pillow would cut down. OpenCV keeps only the pixels."""
-    if image.format == "PPM":
-        deep = image.tile[0].codec_name != "raw" and image.tile[0].args[-1] > 255
-    else:
-        deep = image.format == "TIFF" and max(image.tag_v2.get(BITS_TAG, (1,))) > 8
-    if not deep:
-        return None
-    if image.format == "TIFF" and (set(image.tag_v2) - STORAGE_TAGS or image.n_frames > 1):
-        raise CannotKeepError("it is a 16-bit TIFF with metadata or several pages")
-    pixels: Any = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    rgb = pixels[..., 2::-1]
-    rgb[:] = rgb[..., shuffle]
-    return cv2.imencode(f".{image.format.lower()}", pixels)[1].tobytes()
+def _repair(data: bytes, image: Any, swap: str) -> bytes:
+    if image.mode not in ("RGB", "RGBA", "P"):
+        raise ValueError(f"it is stored as {image.mode}, not as red, green and blue")
+    match image.format:
+        case "PNG":
+            return repair_png(data, swap)
+        case "GIF":
+            return repair_gif(data, swap)
+        case "PPM":
+            return repair_ppm(data, image, swap)
+        case "JPEG" | "MPO":
+            return repair_jpeg(data, image, swap)
+        case "TIFF":
+            return _repair_tiff(data, image, swap)
+        case "HEIF":
+            return _repair_heif(data, swap)
+        case "WEBP":
+            options = {"lossless": b"VP8L" in data, "exact": True, "quality": LOSSY_QUALITY}
+            return _save(image, swap, **options, **_metadata(image, swap))
+        case "AVIF":
+            if data[data.index(b"av1C") + 6] & AV1_HIGH_BIT_DEPTH or b"tmap" in data[:64]:
+                raise ValueError("it is an AVIF with more than 8 bits or an HDR gain map")
+            return _save(image, swap, quality=LOSSY_QUALITY, **_metadata(image, swap))
+        case "BMP" | "PCX" | "QOI" | "TGA":
+            return _save(image, swap, **_metadata(image, swap))
+    raise ValueError(f"{image.format} files cannot be rewritten with all that they hold")
 
 
 def _outline(path: Path) -> tuple[Any, ...]:
@@ -132,34 +123,15 @@ def _outline(path: Path) -> tuple[Any, ...]:
         return image.size, image.mode, getattr(image, "n_frames", 1)
 
 
-def _rewrite(image: Any, data: bytes, target: Path, shuffle: Shuffle) -> None:
-    if image.format in ("PNG", "GIF"):
-        target.write_bytes((shuffle_png if image.format == "PNG" else shuffle_gif)(data, shuffle))
-    elif deep := _shuffle_deep(image, data, shuffle):
-        target.write_bytes(deep)
-    else:
-        image.load()  # a TIFF turns upright here, and drops its orientation tag
-        options = _options(image, data)
-        pages = [
-            (_shuffled(p, shuffle), p.info.get("duration", 0))
-            for p in ImageSequence.Iterator(image)
-        ]
-        frames, durations = zip(*pages, strict=True)
-        if len(frames) > 1:
-            options |= {"save_all": True, "append_images": frames[1:], "duration": durations}
-        frames[0].save(target, image.format, **options)
+def is_gray_picture(path: Path) -> bool:
+    with open_picture(path) as image:
+        return image.mode in GRAY_MODES
 
 
-def repair_picture(source: Path, target: Path, shuffle: Shuffle) -> None:
-    before = _outline(source)
-    if before[1] in GRAY_MODES:
-        raise NoColourError
-    try:
-        with Image.open(source) as image:
-            _rewrite(image, source.read_bytes(), target, shuffle)
-        if _outline(target) != before:
-            raise CannotKeepError("its size, alpha or frames would change")
-    except Exception as error:  # odd files fail in many ways, and one must not stop the rest
-        if getattr(error, "errno", None):
-            raise  # a fault of the disk
-        raise InputError(f"{source} cannot be repaired whole: {error}.") from error
+def repair_picture(source: Path, target: Path, swap: str) -> None:
+    before, data = _outline(source), source.read_bytes()
+    with Image.open(BytesIO(data)) as image:
+        target.write_bytes(_repair(data, image, swap))
+    add_mark(target)
+    if _outline(target) != before:
+        raise ValueError("its size, alpha or frames would change")
