@@ -1,6 +1,6 @@
 """Light: how the light differs from the taught one, and the colour map that undoes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,7 +11,13 @@ from edge_color.channels import Pixels, check_order, check_pixels, reorder
 from edge_color.jit import compiled
 from edge_color.palette import MATRIX_BITS, NO_CORRECTION, relight
 
-Status = Literal["fixed", "taught", "corrected", "too far"]
+Status = Literal["fixed", "taught", "corrected", "unsure", "too far"]
+SUMMARIES = {
+    "fixed": "not followed",
+    "taught": "as taught",
+    "unsure": "taken to be as taught, since this view is unlike the taught ones",
+    "too far": "too far from the taught light to follow; restore the light, or teach in this one",
+}
 
 
 @compiled
@@ -28,7 +34,14 @@ class Light:
     status: Status = "fixed"
     gains: tuple[float, float, float] = (1.0, 1.0, 1.0)
     """What the correction multiplies the scene's mean red, green and blue by."""
-    weights: tuple[int, ...] = tuple(NO_CORRECTION.ravel().tolist())
+    weights: tuple[int, ...] = field(default=tuple(NO_CORRECTION.ravel().tolist()), repr=False)
+
+    @classmethod
+    def of(cls, status: Status, matrix: NDArray[np.float64], mean: Any) -> "Light":
+        """`mean` is the frame's mean colour."""
+        gains = (matrix[:, :3] @ mean + matrix[:, 3]).clip(1) / mean.clip(1)
+        weights = (matrix * (1 << MATRIX_BITS)).round().astype(int).ravel()
+        return cls(status, tuple(gains.round(3).tolist()), tuple(weights.tolist()))
 
     @cached_property
     def correction(self) -> NDArray[np.int32]:
@@ -42,10 +55,8 @@ class Light:
 
     @property
     def summary(self) -> str:
-        if self.status == "fixed":
-            return "not followed"
-        if self.status == "taught":
-            return "as taught"
+        if self.status in SUMMARIES:
+            return SUMMARIES[self.status]
         red, green, blue = self.gains
         brightness = (red * green * blue) ** (-1 / 3)
         changes = {
@@ -56,10 +67,8 @@ class Light:
             "greener": red * blue > (1.05 * green) ** 2,
             "pinker": green**2 > 1.05**2 * red * blue,
         }
-        change = ", ".join(words for words, holds in changes.items() if holds) or "a little changed"
-        if self.status == "corrected":
-            return f"{change}; corrected"
-        return "too far from the taught light to follow; restore the light, or teach in this one"
+        change = ", ".join(words for words, holds in changes.items() if holds)
+        return f"{change or 'a little changed'}; corrected"
 
     def apply(self, pixels: Any, order: str = "bgr") -> Pixels:
         """(..., 3) pixels as the palette is given them, in the same order."""
