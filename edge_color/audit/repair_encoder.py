@@ -31,6 +31,7 @@ COPIED_SETTINGS = (
     *("width", "height", "pix_fmt"),
     *("colorspace", "color_range", "color_primaries", "color_trc"),
 )
+X265_MIN_SIDE = 64  # on smaller frames, such as 48x32, it can abort the process
 # Without these flags FFmpeg darkens by a level or two. Interlaced frames are converted by field.
 SCALE = "interl=-1:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp"
 
@@ -88,6 +89,8 @@ def encoder_name(source: Any) -> str:
     codec = source.codec.canonical_name
     if codec not in ENCODERS:
         raise ValueError(f"its codec, {codec}, cannot be written")
+    if codec == "hevc" and min(source.width, source.height) < X265_MIN_SIDE:
+        raise ValueError(f"H.265 cannot be written with a side under {X265_MIN_SIDE} pixels")
     return "libx264rgb" if codec == "h264" and source.format.is_rgb else ENCODERS[codec][0]
 
 

@@ -160,6 +160,7 @@ def test_what_cannot_be_kept_is_named(ffmpeg, monkeypatch):
 
     assert "theora, cannot be written" in refusal(ffmpeg("c.ogv", ""))
     assert "several video streams" in refusal(ffmpeg("two.mkv", "-map 0 -map 0"))
+    assert "under 64 pixels" in refusal(ffmpeg("tiny.mp4", f"-s 48x32 {X265}"))
     sizes = ffmpeg("a.h264", "").read_bytes() + ffmpeg("b.h264", "-s 80x48").read_bytes()
     Path("sizes.h264").write_bytes(sizes)
     assert "changes part way" in refusal(Path("sizes.h264"))
