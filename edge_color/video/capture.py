@@ -1,26 +1,23 @@
-"""Connecting to cameras and network streams through OpenCV."""
+"""Connecting to cameras and GStreamer pipelines through OpenCV, which is imported on first use."""
 
+import ctypes
 import logging
-import os
+import platform
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any, NamedTuple
-
-import cv2
 
 from edge_color.channels import Pixels
 from edge_color.errors import InputError, UnavailableError
+from edge_color.libraries import load
 from edge_color.redaction import redact
+from edge_color.video.v4l2 import csi_sensor, stable_device
 
 log = logging.getLogger(__name__)
 
-OPEN_SECONDS, READ_SECONDS = 10, 3
 RAW_USB_BYTES = 24e6  # a second, the most that USB 2 carries for a camera
-STABLE_NAMES = Path("/dev/v4l/by-id")
-MANUAL_EXPOSURE, EXPOSURE_STEPS_A_MS = 1, 10  # V4L2's values
 MAX_REPEATS = 30
 # Argus has presets in place of a temperature: kelvin, roughly, to `wbmode`.
 ARGUS_WHITES = {2700: 2, 3000: 4, 4000: 3, 5500: 5, 6500: 6, 7500: 8}
@@ -50,20 +47,21 @@ class Connection(NamedTuple):
 
 
 def has_gstreamer() -> bool:
-    return bool(re.search(r"GStreamer:\s+YES", cv2.getBuildInformation()))
+    return bool(re.search(r"GStreamer:\s+YES", load("cv2").getBuildInformation()))
 
 
-def _open(target: Any, api: int, failure: str, parameters: tuple[int, ...] = ()) -> Any:
-    # Both libraries print the address, password and all, when a connection fails.
-    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
+def _open(target: Any, api: int, failure: str) -> Any:
+    cv2 = load("cv2")
+    # OpenCV prints a pipeline that fails, password and all.
     getattr(cv2.utils, "logging", cv2).setLogLevel(0)
-    capture = cv2.VideoCapture(target, api, parameters)
+    capture = cv2.VideoCapture(target, api)
     if not capture.isOpened():
         raise UnavailableError(failure)
     return capture
 
 
-def _pictures(capture: Any, stamped: bool) -> Iterator[Pixels]:
+def _pictures(capture: Any, stamped: bool, restore: Callable[[], None] | None) -> Iterator[Pixels]:
+    cv2 = load("cv2")
     last, repeats = 0.0, 0
     try:
         while repeats < MAX_REPEATS and (picture := capture.read()[1]) is not None:
@@ -73,26 +71,23 @@ def _pictures(capture: Any, stamped: bool) -> Iterator[Pixels]:
             if not repeats:
                 yield cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture
     finally:
+        if restore:
+            restore()
         capture.release()
 
 
-def _connection(capture: Any, stamped: bool = False) -> Connection:
+def _connection(
+    capture: Any, stamped: bool = False, restore: Callable[[], None] | None = None
+) -> Connection:
+    cv2 = load("cv2")
     fps, count = capture.get(cv2.CAP_PROP_FPS), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-    known_fps = fps if 0 < fps <= 1000 else None
-    return Connection(_pictures(capture, stamped), known_fps, int(count) if count > 1 else None)
+    known_fps, length = fps if 0 < fps <= 1000 else None, int(count) if count > 1 else None
+    return Connection(_pictures(capture, stamped, restore), known_fps, length)
 
 
-def stable_device(camera: str) -> str:
-    """A name under which the camera is found again, should it come back with another number."""
-    if sys.platform != "linux":
-        return camera
-    device = Path(f"/dev/video{int(camera)}" if camera.isdecimal() else camera)
-    links = STABLE_NAMES.glob("*") if device.parent == Path("/dev") else ()
-    return str(next((link for link in links if link.resolve() == device), device))
-
-
-def configure_usb(capture: Any, settings: CameraSettings) -> str:
-    """Apply the settings, and describe what the camera granted."""
+def _set_mode(capture: Any, settings: CameraSettings) -> str:
+    """Ask for the size and rate, and describe what the camera granted."""
+    cv2 = load("cv2")
     width, height = settings.size or (640, 480)
     if width * height * 2 * (settings.fps or 30) > RAW_USB_BYTES:
         capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
@@ -101,39 +96,17 @@ def configure_usb(capture: Any, settings: CameraSettings) -> str:
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
     if settings.fps:
         capture.set(cv2.CAP_PROP_FPS, settings.fps)
-    manual = cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL_EXPOSURE
-    locks = (
-        ("exposure", settings.exposure, cv2.CAP_PROP_EXPOSURE, EXPOSURE_STEPS_A_MS, manual),
-        ("gain", settings.gain, cv2.CAP_PROP_GAIN, 1, None),
-        (
-            "white balance",
-            settings.white_balance,
-            cv2.CAP_PROP_WB_TEMPERATURE,
-            1,
-            (cv2.CAP_PROP_AUTO_WB, 0),
-        ),
-    )
     code = (int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF).to_bytes(4, "little")
-    granted = [
+    return (
         f"{capture.get(cv2.CAP_PROP_FRAME_WIDTH):.0f}x{capture.get(cv2.CAP_PROP_FRAME_HEIGHT):.0f} "
         f"at {capture.get(cv2.CAP_PROP_FPS):g} fps in {code.decode('ascii', 'replace')}"
-    ]
-    for name, wanted, control, steps, automatic in locks:
-        if wanted is None:
-            continue
-        if automatic:
-            capture.set(*automatic)
-        capture.set(control, round(wanted * steps))
-        held = capture.get(control) / steps
-        if held < 0 or (automatic and capture.get(automatic[0]) != automatic[1]):
-            granted.append(f"{name} NOT locked, as it has no such control")
-        else:
-            asked = "" if abs(held - wanted) <= 0.5 / steps else f" (not the {wanted:g} asked for)"
-            granted.append(f"{name} {held:g}{asked}")
-    return ", ".join(granted)
+    )
 
 
 def connect_usb(device: str, settings: CameraSettings) -> Connection:
+    cv2 = load("cv2")
+    from edge_color.video.controls import Controls
+
     failure = (
         f"Cannot open the camera {device}; check that it is plugged in, not in use and that you "
         "may read it (`edge-color doctor` lists cameras)."
@@ -141,8 +114,10 @@ def connect_usb(device: str, settings: CameraSettings) -> Connection:
     numbered = device.isdecimal()  # only off Linux
     api = cv2.CAP_ANY if numbered else cv2.CAP_V4L2
     capture = _open(int(device) if numbered else device, api, failure)
-    log.info("%s gives %s.", device, configure_usb(capture, settings))
-    return _connection(capture, stamped=not numbered)._replace(length=None)
+    mode, controls = _set_mode(capture, settings), Controls(capture)
+    locks = controls.lock(settings.exposure, settings.gain, settings.white_balance)
+    log.info("%s gives %s.", device, ", ".join([mode, *locks]))
+    return _connection(capture, not numbered, controls.restore)._replace(length=None)
 
 
 def csi_pipeline(sensor: int, settings: CameraSettings) -> str:
@@ -154,7 +129,8 @@ def csi_pipeline(sensor: int, settings: CameraSettings) -> str:
     if settings.gain is not None:
         source.append(f'gainrange="{settings.gain:g} {settings.gain:g}"')
     if settings.exposure is not None or settings.gain is not None:
-        source.append('ispdigitalgainrange="1 1" aelock=true')
+        # The ranges hold what was asked. `aelock` would freeze the rest on the very first frame.
+        source.append('ispdigitalgainrange="1 1"')
     if (kelvin := settings.white_balance) is not None:
         nearest = min(ARGUS_WHITES, key=lambda preset: abs(preset - kelvin))
         source.append(f"wbmode={ARGUS_WHITES[nearest]} awblock=true")
@@ -163,6 +139,17 @@ def csi_pipeline(sensor: int, settings: CameraSettings) -> str:
         f"framerate={round(settings.fps or 30)}/1 ! nvvidconv ! video/x-raw,format=BGRx ! {APPSINK}"
         " drop=true"
     )
+
+
+def _send_printf_to_stderr() -> None:
+    """NVIDIA's elements print notes with printf, which would land in the data on standard output.
+
+    glibc lets `stdout` be assigned. Python writes to the file descriptor, and is not affected.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        stdout, stderr = (ctypes.c_void_p.in_dll(libc, name) for name in ("stdout", "stderr"))
+        stdout.value = stderr.value
 
 
 def connect_gstreamer(pipeline: str) -> Connection:
@@ -174,13 +161,19 @@ def connect_gstreamer(pipeline: str) -> Connection:
     if "appsink" not in pipeline:
         pipeline = f"{pipeline} ! {APPSINK}"
     failure = f"GStreamer cannot start `{redact(pipeline)}`; try it with gst-launch-1.0."
-    return _connection(_open(pipeline, cv2.CAP_GSTREAMER, failure))
+    _send_printf_to_stderr()
+    return _connection(_open(pipeline, load("cv2").CAP_GSTREAMER, failure))
 
 
-def connect_url(url: str) -> Connection:
-    timeouts = (
-        *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_SECONDS * 1000),
-        *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, READ_SECONDS * 1000),
-    )
-    failure = f"Cannot open {redact(url)}; check the address, the password and the network."
-    return _connection(_open(url, cv2.CAP_FFMPEG, failure, timeouts))
+def camera(name: str, settings: CameraSettings) -> tuple[str, Callable[[], Connection]]:
+    """The name to show for an index, a device file or `csi://N`, and how to connect to it."""
+    if name.startswith("csi://"):
+        if not (number := name.removeprefix("csi://")).isdecimal():
+            raise InputError(f"Name a CSI camera by its number, as csi://0, not {name!r}.")
+        sensor: int | None = int(number)
+    else:
+        name = stable_device(name)
+        sensor = csi_sensor(name)
+    if sensor is None:
+        return name, partial(connect_usb, name, settings)
+    return f"csi://{sensor}", partial(connect_gstreamer, csi_pipeline(sensor, settings))
