@@ -2,11 +2,11 @@ import typer
 
 
 def doctor() -> None:
-    """List what is installed and missing, and test each backend. Exits 1 if one is wrong."""
+    """List what is installed and missing, and test each backend. Exits 1 if a check fails."""
     from edge_color.diagnostics.doctor import examine
-    from edge_color.diagnostics.machine import describe_machine
+    from edge_color.diagnostics.machine import describe_system
 
-    for name, value in describe_machine().items():
+    for name, value in describe_system().items():
         print(f"{name:<22} {value}")
     print()
     failed = False

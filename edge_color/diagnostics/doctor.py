@@ -1,25 +1,17 @@
-"""What is installed, found and missing, and whether each backend computes the right thing."""
+"""What is installed, found and missing. This file must load whatever else is broken."""
 
 import importlib
+import multiprocessing
+import os
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from edge_color.diagnostics.reference import reference_result
 from edge_color.errors import EdgeColorError, UnavailableError, require
-from edge_color.inference.engines import cached_engines, gpu_name, load_tensorrt
-from edge_color.inference.model import shipped_model
-from edge_color.inference.probes import checked_difference, probe_thumbnails
-from edge_color.inference.trt_runner import open_cached_runner
-from edge_color.mondrian import mondrian
-from edge_color.order.classifier import cpu_classifier
-from edge_color.palette import Palette
-from edge_color.runtime.pipeline import Pipeline
-from edge_color.video.capture import has_gstreamer, stable_device
+from edge_color.gpu import NO_GPU, find_gpu
+from edge_color.libraries import REINSTALL, load, unavailable
+from edge_color.video import v4l2
 
 
 class Check(NamedTuple):
@@ -29,53 +21,23 @@ class Check(NamedTuple):
     detail: str
 
 
-def _filter(device: str) -> str:
-    palette, names = Palette.load("mondrian"), ("color8", "color9")
-    for width, median in ((64, 0), (45, 5)):  # whole steps, then a ragged edge
-        frame = mondrian((24, width), 24)[0][..., ::-1].copy()
-        with Pipeline(names, palette, "rgb", device=device, median=median) as pipeline:
-            result = pipeline.process(frame)
-        image, mask = reference_result(frame, palette, names, "rgb", median=median)
-        if not (np.array_equal(result.image, image) and np.array_equal(result.mask, mask)):
-            raise EdgeColorError("Its result differs from the reference; please report this.")
-    return "equals the reference"
+def _present(found: object, remedy: str) -> str:
+    if not found:
+        raise UnavailableError(remedy)
+    return str(found)
 
 
-def _cuda_filter() -> str:
-    _gpu()
-    return _filter("cuda")
-
-
-def _onnx_runtime() -> str:
-    classifier = cpu_classifier()
-    probes = probe_thumbnails(classifier.size, 12)
-    swapped = classifier.runner.scores(np.ascontiguousarray(probes[..., ::-1]))
-    checked_difference(
-        swapped[:, ::-1], classifier.runner.scores(probes), "The swapped picture's score"
-    )
-    return "scores follow the channels"
-
-
-def _engine() -> str:
-    classifier = cpu_classifier()
-    if not (runner := open_cached_runner(shipped_model("detector"), classifier.runner.info, False)):
-        raise UnavailableError("Needs a GPU, TensorRT, PyCUDA and `edge-color export --fp16`.")
-    probes = probe_thumbnails(classifier.size, 12)
-    with closing(runner):
-        largest = checked_difference(
-            runner.scores(probes), classifier.runner.scores(probes), "The engine"
-        )
-    return f"within {largest:.4f} of ONNX Runtime"
-
-
-def _gpu() -> str:
+def _library(module: str) -> str:
     try:
-        return gpu_name()
-    except UnavailableError:
-        raise UnavailableError(
-            "numba finds none; it needs an NVIDIA driver and the CUDA toolkit, "
-            "or on a desktop `pip install 'numba-cuda[cu12]'`."
-        ) from None
+        return load(module).__version__
+    except UnavailableError as error:
+        raise EdgeColorError(str(error)) from error  # these libraries are not optional
+
+
+def _tensorrt() -> str:
+    from edge_color.inference.engines import load_tensorrt
+
+    return load_tensorrt().__version__
 
 
 def _pycuda() -> str:
@@ -85,42 +47,86 @@ def _pycuda() -> str:
         raise UnavailableError("To run engines, `pip install pycuda` with nvcc on PATH.") from None
 
 
-def _present(found: object, remedy: str) -> str:
-    if not found:
-        raise UnavailableError(remedy)
-    return str(found)
+def _engines() -> str:
+    from edge_color.inference.engines import cached_engines
+
+    names = ", ".join(path.name for path in cached_engines())
+    return _present(names, "`edge-color export --fp16` builds them.")
+
+
+def _gstreamer() -> str:
+    from edge_color.video.capture import has_gstreamer
+
+    remedy = "CSI cameras need JetPack's OpenCV, and `pip uninstall opencv-python-headless`."
+    return _present(has_gstreamer() and "in OpenCV", remedy)
+
+
+def _camera(device: v4l2.Device) -> str:
+    if not device.needs_argus:
+        return f"{v4l2.stable_device(str(device.path))} ({device.card})"
+    name = f"csi://{v4l2.csi_sensor(str(device.path))}"
+    try:
+        _gstreamer()
+    except UnavailableError as error:
+        raise EdgeColorError(f"{device.path} is {name}, which cannot be read. {error}") from error
+    return f"{device.path} ({device.card}, read through Argus as {name})"
 
 
 def _cameras() -> str:
-    found = [stable_device(str(path)) for path in sorted(Path("/dev").glob("video[0-9]*"))]
-    return _present(", ".join(found), "No /dev/video device; plug one in, or use a file or URL.")
+    if closed := [path for path in v4l2.device_files() if not os.access(path, os.R_OK | os.W_OK)]:
+        raise UnavailableError(
+            f"You may not open {closed[0]}; run `sudo usermod -aG video $USER` and log in again."
+        )
+    found = ", ".join(map(_camera, v4l2.cameras()))
+    return _present(found, "No /dev/video device; plug one in, or use a file or URL.")
+
+
+def _self_test(name: str) -> str:
+    return getattr(importlib.import_module("edge_color.diagnostics.self_tests"), name)()
 
 
 CHECKS: dict[str, Callable[[], str]] = {
-    "GPU": _gpu,
-    "TensorRT": lambda: load_tensorrt().__version__,
+    "NumPy": partial(_library, "numpy"),
+    "numba": partial(_library, "numba"),
+    "PyAV": partial(_library, "av"),
+    "Pillow": partial(_library, "PIL.Image"),
+    "ONNX Runtime": partial(_library, "onnxruntime"),
+    "OpenCV": partial(_library, "cv2"),
+    "GStreamer": _gstreamer,
+    "cameras": _cameras,
+    "GPU": lambda: _present(find_gpu(), NO_GPU),
+    "TensorRT": _tensorrt,
     "PyCUDA": _pycuda,
     "onnx": lambda: require("onnx", "Exporting", "export").__version__,
-    "GStreamer": lambda: _present(
-        has_gstreamer() and "in OpenCV",
-        "CSI cameras need an OpenCV built with it, such as JetPack's, and no pip wheel of OpenCV.",
-    ),
-    "cameras": _cameras,
-    "cached engines": lambda: _present(
-        ", ".join(path.name for path in cached_engines()), "`edge-color export --fp16` builds them."
-    ),
-    "filter on the CPU": partial(_filter, "cpu"),
-    "filter on CUDA": _cuda_filter,
-    "order on ONNX Runtime": _onnx_runtime,
-    "order on TensorRT": _engine,
+    "cached engines": _engines,
+    "filter on the CPU": partial(_self_test, "cpu_filter"),
+    "filter on CUDA": partial(_self_test, "cuda_filter"),
+    "order on ONNX Runtime": partial(_self_test, "onnx_order"),
+    "order on TensorRT": partial(_self_test, "tensorrt_order"),
 }
 
 
+def run_check(name: str) -> Check:
+    try:
+        return Check(name, "ok", CHECKS[name]())
+    except UnavailableError as error:
+        return Check(name, "missing", str(error))
+    except EdgeColorError as error:
+        return Check(name, "failed", str(error))
+    except ImportError as error:
+        return Check(name, "failed", str(unavailable(error.name or "a library", error)))
+    except Exception as error:  # a broken install fails in any way, and the rest must still run
+        return Check(name, "failed", f"{type(error).__name__}: {error}".splitlines()[0])
+
+
 def examine() -> Iterator[Check]:
-    for name, check in CHECKS.items():
-        try:
-            yield Check(name, "ok", check())
-        except UnavailableError as error:
-            yield Check(name, "missing", str(error))
-        except Exception as error:  # a broken install fails in any way, and the rest must still run
-            yield Check(name, "failed", f"{type(error).__name__}: {error}".splitlines()[0])
+    """Checks run in a child process, since a native library or a driver can abort it."""
+    names = list(CHECKS)
+    while names:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+            try:
+                while names:
+                    name = names.pop(0)
+                    yield child.submit(run_check, name).result()
+            except BrokenProcessPool:
+                yield Check(name, "failed", f"It crashed Python; {REINSTALL}, for tested versions.")

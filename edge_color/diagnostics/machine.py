@@ -7,16 +7,13 @@ import subprocess
 from importlib import metadata
 from pathlib import Path
 
-import cv2
-from llvmlite.binding import get_host_cpu_name
-
-from edge_color.errors import UnavailableError
-from edge_color.inference.engines import gpu_name
-from edge_color.kernels.bands import usable_cores
-from edge_color.runtime.devices import JETSON_RELEASE
+from edge_color.gpu import find_gpu
+from edge_color.libraries import load
+from edge_color.threads import usable_cores
 
 PACKAGES = ("edge-color", "numpy", "numba", "onnxruntime", "av")
 OPTIONAL = ("numba-cuda", "tensorrt", "tensorrt-rtx", "pycuda", "onnx", "torch")
+JETSON_RELEASE = Path("/etc/nv_tegra_release")
 CPU_CLOCK = Path("/sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq")
 GPU_CLOCKS = Path("/sys/class/devfreq")
 
@@ -51,20 +48,23 @@ def _jetson() -> dict[str, str]:
     return facts
 
 
-def describe_machine() -> dict[str, str]:
+def describe_system() -> dict[str, str]:
+    """What can be told without loading a library, any of which may be broken."""
     model = re.search(r"model name\s*: (.*)", _text(Path("/proc/cpuinfo")))
-    try:
-        gpu = gpu_name()
-    except UnavailableError:
-        gpu = "none"
     return {
         "system": f"{platform.system()} {platform.machine()}",
-        "cpu": f"{model[1] + ', ' if model else ''}{get_host_cpu_name()}, {usable_cores()} cores",
-        "gpu": gpu,
+        "cpu": f"{model[1] + ', ' if model else ''}{usable_cores()} cores",
         **(_jetson() if JETSON_RELEASE.exists() else {}),
         "python": platform.python_version(),
-        "opencv": cv2.__version__,
         **{name: version for name in PACKAGES + OPTIONAL if (version := version_of(name))},
+    }
+
+
+def describe_machine() -> dict[str, str]:
+    return describe_system() | {
+        "compiled for": load("llvmlite.binding").get_host_cpu_name(),
+        "gpu": str(find_gpu() or "none"),
+        "opencv": load("cv2").__version__,  # JetPack's has no package metadata
     }
 
 

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.inference.model import INPUT, METADATA_KEY, OUTPUT, ModelInfo
+from edge_color.libraries import load
 
 
 class OnnxRunner:
@@ -18,8 +18,10 @@ class OnnxRunner:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise InputError(f"There is no model at {path}; give an ONNX file from `train`.")
+        onnxruntime = load("onnxruntime")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the frames
+        options.enable_mem_pattern = False  # it reserves a second set of buffers, for no speed
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

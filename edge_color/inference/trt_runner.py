@@ -15,7 +15,13 @@ from numpy.typing import NDArray
 
 from edge_color.channels import Pixels
 from edge_color.errors import UnavailableError
-from edge_color.inference.engines import PRECISIONS, CacheEntry, cached_engines, load_tensorrt
+from edge_color.inference.engines import (
+    PRECISIONS,
+    CacheEntry,
+    cached_engines,
+    load_tensorrt,
+    logger_of,
+)
 from edge_color.inference.model import INPUT, OUTPUT, ModelInfo
 
 log = logging.getLogger(__name__)
@@ -62,8 +68,7 @@ class _Loaded:
         self.execution: Any = None
         self.engine: Any = None
         self.runtime: Any = None
-        self.logger = trt.Logger(trt.Logger.ERROR)
-        self.runtime = trt.Runtime(self.logger)
+        self.runtime = trt.Runtime(logger_of(trt))
         self.engine = self.runtime.deserialize_cuda_engine(engine)
         self.execution = self.engine and self.engine.create_execution_context()
         if self.execution is None:

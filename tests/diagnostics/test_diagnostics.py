@@ -5,7 +5,7 @@ import cv2
 import pytest
 
 import edge_color as ec
-from edge_color.diagnostics import doctor, timing
+from edge_color.diagnostics import timing
 from edge_color.diagnostics.opencv_chain import OpenCvChain, hsv_range
 from edge_color.pictures import read_picture
 from tests.scenes import cli, landscape, swapped, write_clip
@@ -61,12 +61,3 @@ def test_pacing_counts_late_frames(monkeypatch):
     )
     times, missed = timing.paced(lambda count: pass_time(0.15 if count == 4 else 0.01), 10, 1)
     assert (times.p50, times.worst, missed) == pytest.approx((10, 150, 0.1))
-
-
-def test_doctor_proves_the_cpu():
-    assert b"equals the reference" in cli("doctor").stdout
-
-
-def test_doctor_notices_a_wrong_backend(monkeypatch):
-    monkeypatch.setattr(doctor, "reference_result", lambda frame, *_, **__: (frame, frame[..., 0]))
-    assert {check.name: check.state for check in doctor.examine()}["filter on the CPU"] == "failed"
