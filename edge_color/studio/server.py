@@ -86,6 +86,9 @@ def open_studio(
     output: Path | None,
     overwrite: bool,
     page: str = "",
+    *,
+    options: object = None,
+    config_path: Path | None = None,
 ) -> Studio:
     if output:
         check_output(output, overwrite=overwrite, inputs=source.files)
