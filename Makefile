@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 
 demo: $(VENV)/base
+	@echo "Compiling the kernels, which takes a while only the first time."
+	$(BIN)/python -c 'from edge_color.runtime.warmup import warm_up; warm_up()'
 	@# Reading BGR as RGB spoils the footage as a mislabelled camera would.
 	$(BIN)/edge-color stream --demo --order rgb --output demo-swapped.mp4 --no-window --overwrite
 	$(BIN)/edge-color stream demo-swapped.mp4 --filter red --median 5 --paint overlay \
