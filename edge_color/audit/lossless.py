@@ -80,7 +80,8 @@ def repair_png(png: bytes, swap: str) -> bytes:
         elif kind == b"eXIf":
             bodies = [repair_thumbnails(bodies[0], swap)]
         chunks += [(kind, body) for body in bodies]
-    return _png_of(chunks)
+    trailer = png.rpartition(b"IEND")[2][4:]  # whatever follows the last chunk's checksum
+    return _png_of(chunks) + trailer
 
 
 def repair_gif(gif: bytes, swap: str) -> bytes:

@@ -11,6 +11,7 @@ from edge_color.errors import InputError
 # What a file's red, green and blue channels really hold. The last two are rotations.
 HOLDS = {"rb": "bgr", "rg": "grb", "gb": "rbg", "gbr": "gbr", "brg": "brg"}
 SWAPS = (*HOLDS, "uv")
+PIXELS_AT_ONCE = 1 << 16  # a large photo in floating point would take gigabytes
 
 # Y, U and V from red, green and blue by BT.601, the matrix of JPEG and of OpenCV's conversions.
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -35,11 +36,13 @@ def check_swap(swap: str) -> str:
 def undo_rgb(pixels: NDArray[Any], swap: str, white: int | None = None) -> NDArray[Any]:
     """A repaired copy of RGB or RGBA samples. `white` is by default the largest of their type."""
     repaired = pixels.copy()
-    if swap == "uv":
-        exchanged = pixels[..., :3].astype(np.float32) @ _EXCHANGE_UV.T
-        repaired[..., :3] = exchanged.round().clip(0, white or np.iinfo(pixels.dtype).max)
-    else:
+    if swap != "uv":
         repaired[..., :3] = reorder(pixels, HOLDS[swap], "rgb")
+        return repaired
+    colours = repaired.reshape(-1, pixels.shape[-1])[:, :3]
+    for part in np.array_split(colours, len(colours) // PIXELS_AT_ONCE + 1):
+        exchanged = part.astype(np.float32) @ _EXCHANGE_UV.T
+        part[:] = exchanged.round().clip(0, white or np.iinfo(pixels.dtype).max)
     return repaired
 
 
