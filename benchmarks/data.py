@@ -11,7 +11,7 @@ from edge_color.video.clips import clip_source
 
 def clip_frames(path, count=None, step=1, size=None):
     frames = itertools.islice(clip_source(path), 0, count and count * step, step)
-    return [cv2.resize(frame.pixels, size) if size else frame.pixels for frame in frames]
+    return [cv2.resize(frame.to_array(), size) if size else frame.to_array() for frame in frames]
 
 
 def masked_pictures(folder):

@@ -6,23 +6,31 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from edge_color.calibration.teach import calibrate
     from edge_color.errors import EdgeColorError, InputError, UnavailableError
+    from edge_color.light.correction import Light
     from edge_color.order.classifier import detect_order
     from edge_color.order.state import OrderEstimate
     from edge_color.palette import Palette
     from edge_color.runtime.blobs import Blob
     from edge_color.runtime.pipeline import Pipeline
     from edge_color.runtime.result import Result
+    from edge_color.targets.finder import Target
+    from edge_color.targets.settings import Line, TargetSettings, Zone
 
 # Loaded on first use, so that importing the package costs nothing.
 _HOMES = {
     "Blob": "runtime.blobs",
     "EdgeColorError": "errors",
     "InputError": "errors",
+    "Light": "light.correction",
+    "Line": "targets.settings",
     "OrderEstimate": "order.state",
     "Palette": "palette",
     "Pipeline": "runtime.pipeline",
     "Result": "runtime.result",
+    "Target": "targets.finder",
+    "TargetSettings": "targets.settings",
     "UnavailableError": "errors",
+    "Zone": "targets.settings",
     "calibrate": "calibration.teach",
     "detect_order": "order.classifier",
 }
@@ -30,11 +38,16 @@ __all__ = [
     "Blob",
     "EdgeColorError",
     "InputError",
+    "Light",
+    "Line",
     "OrderEstimate",
     "Palette",
     "Pipeline",
     "Result",
+    "Target",
+    "TargetSettings",
     "UnavailableError",
+    "Zone",
     "calibrate",
     "detect_order",
 ]

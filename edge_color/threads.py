@@ -32,7 +32,11 @@ def fork_safe_lock() -> threading.Lock:
 
 
 class ThreadPool:
-    """Its threads start when there is work. That work must not take a `fork_safe_lock`."""
+    """Its threads start when there is work.
+
+    So that a fork can wait for it, that work may take no `fork_safe_lock`, and may submit only to
+    pools that were made after this one.
+    """
 
     def __init__(self, workers: int, name: str) -> None:
         self._workers, self._name = workers, name

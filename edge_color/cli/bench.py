@@ -62,7 +62,7 @@ def bench(
     from edge_color.diagnostics.machine import describe_machine
     from edge_color.diagnostics.plot import plot_rows
     from edge_color.files import check_output, write_atomically
-    from edge_color.kernels.job import Selection
+    from edge_color.kernels.selection import Selection
     from edge_color.palette import Palette
     from edge_color.runtime.devices import check_device
 
@@ -73,8 +73,8 @@ def bench(
         for text in size or SIZES
     }
     names = options.class_names(filter, palette) or ["color8"]
-    chosen = Palette.load(palette) if palette else Palette.built_in_with(names[0])
-    selection = Selection(chosen, names, "bgr")
+    chosen = Palette.load(palette) if palette else Palette.for_filter(names)
+    selection = Selection(chosen, names)
     devices = backends_present() if check_device(device) == "auto" else [device]
     if plot:
         require("matplotlib", "--plot", "plot")
@@ -88,7 +88,7 @@ def bench(
             inputs=[*opened.files, *map(Path, [palette] if palette else [])],
         )
     pictures = list(opened.previews())[::2] or [
-        f.pixels for f in itertools.islice(opened, 0, 5 * FRAMES, 5)
+        f.to_array() for f in itertools.islice(opened, 0, 5 * FRAMES, 5)
     ]
     rows: list[Row] = []
     with progress_bar() as bar:

@@ -3,26 +3,34 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from edge_color.channels import PixelFormat, Pixels
+from edge_color.channels import Pixels
 from edge_color.diagnostics.machine import process_status
 from edge_color.diagnostics.opencv_chain import OpenCvChain, best_threads, hsv_range
 from edge_color.diagnostics.timing import Timing, Work, paced, race
 from edge_color.errors import UnavailableError
+from edge_color.formats import PixelFormat
+from edge_color.kernels.backend import Backend, Job, run_job
 from edge_color.kernels.cpu import CpuBackend
-from edge_color.kernels.job import Job, Selection
+from edge_color.kernels.regions import find_regions
+from edge_color.kernels.selection import Selection
 from edge_color.runtime.blobs import Blobs
 from edge_color.runtime.devices import cuda_backend, open_classifier
+from edge_color.runtime.frames import as_frame
 from edge_color.runtime.pipeline import Pipeline
 
 SIZES = {"VGA": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 FRAMES = 4
-SWAP = (2, 1, 0)
-PEERS = {"filter": "OpenCV chain", "end to end": "OpenCV chain, contours"}
+PEERS = {
+    "filter": "OpenCV chain",
+    "end to end": "OpenCV chain, contours",
+    "end to end, no image": "OpenCV contours, no image",
+}
 
 
 @dataclass(frozen=True)
@@ -48,31 +56,30 @@ def backends_present() -> list[str]:
 
 
 def _stages(
-    backend: Any, classifier: Any, frames: Sequence[Pixels], selection: Selection
+    backend: Backend, classifier: Any, arrays: Sequence[Pixels], selection: Selection
 ) -> dict[str, Work]:
-    layout = PixelFormat().layout(frames[0].shape, frames[0].dtype)
-    on_gpu, job = backend.name == "cuda", Job(selection)
-    placed = [backend.to_device(frame) for frame in frames] if on_gpu else frames
-    loaded = [backend.load(frame, layout) for frame in placed]
-    out = backend.to_device(frames[0]) if on_gpu else frames[0].copy()
-    planes = [backend.run(frame, layout, SWAP, job, None) for frame in loaded]
-    median = replace(job, median=5)
+    place: Any = np.copy
+    if backend.name == "cuda":
+        from numba.cuda import to_device as place
+    frames = [as_frame(place(array), PixelFormat())[0] for array in arrays]
+    out, job = place(arrays[0]), Job(selection, "rgb")
+    matches = [run_job(backend, frame, job)[1] for frame in frames]
 
     def finished(work: Work) -> Work:
         return lambda n: (work(n % len(frames)), backend.synchronize())
 
     stages: dict[str, Work] = {
         "order network": lambda n: classifier.estimates(
-            [backend.sample(loaded[n], layout, classifier.size)()]
+            [backend.thumbnail(frames[n], classifier.size)()]
         ),
-        "filter": lambda n: backend.run(loaded[n], layout, SWAP, job, out),
-        "filter, median 5": lambda n: backend.run(loaded[n], layout, SWAP, median, out),
-        "blobs": lambda n: list(Blobs(backend.to_host(planes[n].codes), selection.names, 1)),
+        "filter": lambda n: run_job(backend, frames[n], job, out),
+        "filter, no image": lambda n: run_job(backend, frames[n], job._replace(image=False)),
+        "filter, median 5": lambda n: run_job(backend, frames[n], job._replace(median=5), out),
+        "blobs": lambda n: list(Blobs(find_regions(matches[n].runs()).stats, selection.names)),
     }
-    if on_gpu:
-        stages["transfer"] = lambda n: (backend.load(frames[n], layout), backend.to_host(out))
-    else:
-        stages["median 5"] = lambda n: backend.median(planes[n].mask, 5)
+    if backend.name == "cuda":
+        on_host = [as_frame(array, PixelFormat())[0] for array in arrays]
+        stages["filter, with transfers"] = lambda n: run_job(backend, on_host[n], job)
     return {name: finished(work) for name, work in stages.items()}
 
 
@@ -93,25 +100,25 @@ def bench_size(
         "copy": lambda n: np.copyto(spare, frames[n % len(frames)]),
         "OpenCV chain": lambda n: chain.filter(frames[n % len(frames)]),
         "OpenCV chain, contours": lambda n: chain.blobs(frames[n % len(frames)]),
+        "OpenCV contours, no image": lambda n: chain.blobs_only(frames[n % len(frames)]),
     }
     classifier = open_classifier(model, False, device)
+    open_pipeline = partial(
+        Pipeline, selection.names, selection.palette, assume="rgb", device=device, model=model
+    )
     with (
         closing(cuda_backend() if device == "cuda" else CpuBackend()) as backend,
         closing(classifier.runner),
-        Pipeline(
-            selection.names, selection.palette, assume="rgb", device=device, model=model
-        ) as pipeline,
+        open_pipeline() as painting,
+        open_pipeline(image=False) as finding,
         best_threads(peers["OpenCV chain"]),
     ):
-
-        def whole(n: int) -> object:
-            return list(pipeline.process(frames[n % len(frames)]).blobs)
-
-        timings = race(
-            {**peers, **_stages(backend, classifier, frames, selection), "end to end": whole},
-            seconds,
-        )
-        at_pace = paced(whole, fps, 10 * seconds) if fps else None
+        whole: dict[str, Work] = {
+            "end to end": lambda n: list(painting.process(frames[n % len(frames)]).blobs),
+            "end to end, no image": lambda n: list(finding.process(frames[n % len(frames)]).blobs),
+        }
+        timings = race(peers | _stages(backend, classifier, frames, selection) | whole, seconds)
+        at_pace = paced(whole["end to end"], fps, 10 * seconds) if fps else None
     peak = (kib := process_status("VmHWM")) and round(kib * 1.024e-3)
     for stage, timing in timings.items():
         row = Row(size, device, stage, timing, peak)

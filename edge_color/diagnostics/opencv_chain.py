@@ -9,8 +9,8 @@ import numpy as np
 
 from edge_color.channels import Pixels
 from edge_color.diagnostics.timing import Work, race
-from edge_color.kernels.bands import usable_cores
 from edge_color.palette import Palette
+from edge_color.threads import usable_cores
 
 
 def hsv_range(palette: Palette, name: str, picture: Pixels) -> tuple[Any, Any]:
@@ -48,6 +48,18 @@ class OpenCvChain:
 
     def blobs(self, frame: Pixels) -> list[Any]:
         self.filter(frame)
+        return self._contours()
+
+    def blobs_only(self, frame: Pixels) -> list[Any]:
+        """With no picture to make, RGB goes to HSV directly."""
+        to_hsv = cv2.COLOR_RGB2HSV if self._conversion == cv2.COLOR_RGB2BGR else cv2.COLOR_BGR2HSV
+        if self._conversion not in (None, cv2.COLOR_RGB2BGR):
+            frame = cv2.cvtColor(frame, self._conversion, self._image)
+        cv2.cvtColor(frame, to_hsv, self._hsv)
+        cv2.inRange(self._hsv, *self._box, self.mask)
+        return self._contours()
+
+    def _contours(self) -> list[Any]:
         contours = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         return [(cv2.moments(each), cv2.boundingRect(each)) for each in contours]
 

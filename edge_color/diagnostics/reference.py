@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 
 from edge_color.channels import Pixels, reorder
@@ -29,6 +28,14 @@ def reference_labels(palette: Palette, rgb: Pixels) -> Any:
     return labels
 
 
+def reference_median(mask: Pixels, size: int) -> Pixels:
+    """With the border repeated, as in OpenCV's `medianBlur`."""
+    padded, (height, width) = np.pad(mask > 0, size // 2, "edge"), mask.shape
+    columns = np.sum([padded[top : top + height] for top in range(size)], axis=0)
+    votes = np.sum([columns[:, left : left + width] for left in range(size)], axis=0)
+    return (2 * votes > size * size).astype(np.uint8) * np.uint8(255)
+
+
 def reference_result(
     frame: Pixels,
     palette: Palette,
@@ -40,7 +47,7 @@ def reference_result(
     """The BGR image and the mask."""
     labels = reference_labels(palette, reorder(frame, order, "rgb"))
     mask: Any = np.isin(labels, [palette.index(name) for name in names]).astype(np.uint8) * 255
-    mask = cv2.medianBlur(mask, median) if median else mask
+    mask = reference_median(mask, median) if median else mask
     bgr, hit = reorder(frame, order, "bgr"), mask[..., None]
     images = {"white": bgr | hit, "keep": bgr & hit, "mask": hit.repeat(3, axis=2), "none": bgr}
     return images[paint], mask

@@ -1,101 +1,165 @@
-"""The CPU's fused pass over a frame: convert, reorder, classify and paint, reading it once."""
+"""The CPU's fused pass over a frame: convert, classify, reorder and paint, reading it once."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray
+from numba import typeof, types
 from numba.extending import register_jitable
 
-from edge_color.channels import Layout, Pixels
+from edge_color.channels import Pixels
+from edge_color.formats import Packing
 from edge_color.jit import compiled
-from edge_color.kernels.bands import Crew, finish_bands, take_band
-from edge_color.kernels.job import PAINTS, Planes
+from edge_color.kernels.bands import BandPool, finish_bands, take_band
+from edge_color.kernels.frame import Frame
+from edge_color.kernels.matches import HostMatches
 from edge_color.kernels.pixels import tap
-from edge_color.kernels.steps import REPAINT, SHUFFLES, SOURCE_BYTES, STEP, run_steps
-from edge_color.kernels.table import Table
-from edge_color.kernels.vectors import byte_pointer
+from edge_color.kernels.steps import SHUFFLES, STEP, Constants, run_steps
+from edge_color.kernels.vectors import copy_bytes
 
-NOTHING_CHOSEN = (0, 1 << 24, 0, 0, 0, 0)  # a box that wants a fourth byte, which no lane has
+_NO_PICTURE = np.empty((0, 0, 3), np.uint8)
+
+# One signature serves padded, reversed and read-only arrays, which numba would compile apart.
+_PLANE = types.Array(types.uint8, 2, "A", readonly=True)
+_SIGNATURE = (
+    *(types.int64[::1], types.boolean, _PLANE, _PLANE, _PLANE, types.uint8[:, :, :]),
+    *(types.uint64[:, ::1], types.uint8[:, ::1], types.uint64[:, ::1]),
+    types.Tuple((types.uint8[::1], types.uint8[::1], types.int64[:, :, ::1])),
+    types.int64,
+    typeof(((0,) * 3, 0, (0,) * 2, (0,) * 6)),
+)
 
 
-@register_jitable
-def _copy(target: int, source: int, count: int) -> None:
-    to, origin = carray(byte_pointer(target), count), carray(byte_pointer(source), count)
-    for index in range(count):
-        to[index] = origin[index]
+class PassOptions(NamedTuple):
+    places: tuple[int, int, int] = (0, 1, 2)
+    """For each of a pixel's samples, which of the table's three axes it is."""
+    shuffle: tuple[int, int, int] = (0, 1, 2)
+    """For each channel of the picture, which sample it is."""
+    paint: tuple[int, int] = (-1, 0)
+    """`keep` and `fill`, as `painted` takes them."""
+
+
+@register_jitable(_nrt=False)
+def _row(array: Any, y: int) -> int:
+    return np.int64(array.ctypes.data) + y * array.strides[0]
+
+
+@register_jitable(_nrt=False)
+def _clear(row: Any) -> None:
+    for x in range(len(row)):
+        row[x] = 0
+
+
+@register_jitable(_nrt=False)
+def _sides(matrix: Any, places: Any) -> Any:
+    a, b, c = places
+    return matrix[a, a], matrix[b, b], matrix[c, c], matrix[a, b], matrix[b, c], matrix[c, a]
+
+
+@register_jitable(_nrt=False)
+def _readable_row(plane: Any, y: int, length: int, spare: Any) -> int:
+    """An address from which `length` bytes can be read: row `y`, and then anything.
+
+    A row's last step reads beyond the row. That is harmless but at the end of the plane's memory,
+    where the row is copied first.
+    """
+    start, stride = np.int64(plane.ctypes.data), plane.strides[0]
+    if y * stride + length <= max(0, (len(plane) - 1) * stride) + plane.shape[1]:
+        return start + y * stride
+    copy_bytes(spare.ctypes.data, start + y * stride, plane.shape[1])
+    return np.int64(spare.ctypes.data)
 
 
 @cache
-def _kernel(kind: int) -> Any:
-    size = SOURCE_BYTES[kind]
+def pass_kernel(packing: Packing, picture: bool) -> Any:
+    """Each packing is compiled when it is first met, and then cached."""
+    lengths = tuple(shape[1] for shape in packing.plane_shapes(1, STEP) * 3)[:3]
+    y_shift, plane_count = packing.y_shift, packing.plane_count
+    variant = repr((*packing, picture))
 
-    def kernel(counters: Any, caller: bool, frame: Any, planes: Any, constants: Any) -> bool:
-        source_start, source_stride, source_height, width = frame
-        height, image_start, image_stride, mask_start, mask_stride, codes_start = planes
-        # A row's last few pixels take one whole step in here, so nothing beyond them is touched.
-        spare = np.zeros((5, 4 * STEP), np.uint8)
-        s0, s1, s2, s3, s4 = [np.int64(spare.ctypes.data) + 4 * STEP * k for k in range(5)]
-        s2 = s0 if kind == REPAINT else s2  # it works in place, and skips steps with no paint
-        steps, rest = divmod(width, STEP)
-        x, done = width - rest, 0
+    def kernel(
+        counters: Any,
+        is_caller: bool,
+        first_plane: Any,
+        second_plane: Any,
+        third_plane: Any,
+        image: Any,
+        bits: Any,
+        codes: Any,
+        search: Any,
+        table: Any,
+        width: int,
+        options: Any,
+    ) -> bool:
+        (table_bits, table_codes, bounds), (places, shuffle, paint, yuv) = table, options
+        constants = Constants(
+            (
+                np.int64(table_bits.ctypes.data),
+                np.int64(table_codes.ctypes.data) * (len(codes) > 0),
+            ),
+            (8 * places[0], 8 * places[1], 8 * places[2]),
+            _sides(bounds[0], places),
+            _sides(bounds[1], places),
+            (shuffle,),
+            paint,
+            yuv,
+        )
+        height, steps, done = len(bits), -(-width // STEP), 0
+        spare = np.empty((4, 4 * STEP * steps), np.uint8)
         while True:
             first, last = take_band(counters, height, width)
             if first >= last:
-                return finish_bands(counters, done, height, caller)
+                return finish_bands(counters, done, height, is_caller)
             done += last - first
             for y in range(first, last):
-                row = y if height == source_height else tap(y, height, source_height)
-                source = source_start + row * source_stride
-                chroma = source_start + (source_height + row // 2) * source_stride
-                image, mask = image_start + y * image_stride, mask_start + y * mask_stride
-                codes = codes_start + y * width if codes_start else 0
-                count, at = steps, (source, chroma, image, mask, codes)
-                for tail in range(2 if rest else 1):  # a loop, so that the steps compile once
-                    if tail:
-                        count, at = 1, (s0, s1, s2, s3, s4)
-                        _copy(s0, source + x * size, rest * size)
-                        _copy(s1, chroma + x, rest if size == 1 else 0)
-                        _copy(s3, mask + x, rest)
-                    run_steps(kind, count, at[0], at[1], at[2], at[3], at[4], constants)
-                if rest:
-                    _copy(image + 3 * x, s2, 3 * rest)
-                    _copy(mask + x, s3, rest)
-                    _copy(codes + x, s4, rest if codes else 0)
+                row = y if height == len(first_plane) else tap(y, height, len(first_plane))
+                a = b = c = _readable_row(first_plane, row, steps * lengths[0], spare[0])
+                if plane_count > 1:
+                    b = _readable_row(second_plane, row >> y_shift, steps * lengths[1], spare[1])
+                if plane_count > 2:
+                    c = _readable_row(third_plane, row >> y_shift, steps * lengths[2], spare[2])
+                bits[y, -1] = 0  # An odd number of steps leaves half of this word unwritten.
+                if len(codes):
+                    _clear(codes[y])
+                # A last step that is not whole would write beyond the picture's row.
+                target = _row(spare, 3) if width % STEP else _row(image, y)
+                searched = _row(search, min(y, len(search) - 1))
+                targets = target, _row(bits, y), _row(codes, y), searched
+                run_steps(variant, steps, (a, b, c), targets, constants)
+                if picture and width % STEP:
+                    copy_bytes(_row(image, y), target, 3 * width)
 
-    return compiled(kernel)
-
-
-def table_constants(table: Table | None) -> tuple[int, ...]:
-    if table is None or (table.high < table.low).any():
-        return NOTHING_CHOSEN
-    sides = np.stack([table.low, table.high - table.low]).reshape(2, 2, 3) @ (1, 1 << 8, 1 << 16)
-    return table.entries.ctypes.data, *map(int, sides.T.flat), table.bits.bit_length() - 1
+    dispatcher = compiled(kernel)
+    dispatcher.compile(_SIGNATURE)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 def fused_pass(
-    crew: Crew,
-    frame: Pixels,
-    layout: Layout,
-    planes: Planes,
-    shuffle: tuple[int, ...] = SHUFFLES[0],
-    table: tuple[int, ...] = NOTHING_CHOSEN,
-    paint: str = "none",
-) -> None:
-    """Fill `planes`. If they have fewer rows than the frame, rows are picked evenly.
+    pool: BandPool,
+    frame: Frame,
+    table: Any,
+    options: PassOptions,
+    search: Any,
+    image: Pixels | None,
+) -> HostMatches:
+    """Classify the frame, and fill `image`. If that has fewer rows, rows are picked evenly.
 
-    Every array's rows must be dense, and a mask of one row is reused for all of them.
+    `search` has a bit for each pixel to classify, or one row that serves for all.
     """
-    image, mask, codes = planes
-    source = frame.ctypes.data, frame.strides[0], layout.height, layout.width
-    targets = (
-        len(image),
-        image.ctypes.data,
-        image.strides[0],
-        mask.ctypes.data,
-        layout.width if len(mask) > 1 else 0,
-        0 if codes is mask else codes.ctypes.data,
+    (packing, height, width, yuv), planes = frame.layout, frame.planes
+    picture = image is not None
+    matches = HostMatches.empty(height if image is None else len(image), width, table.several)
+    pool.run(
+        pass_kernel(packing, picture),
+        len(matches.bits) * width * (packing.steps[0] + 3 * picture),
+        *(planes * 3)[:3],
+        _NO_PICTURE if image is None else image,
+        matches.bits,
+        matches.codes,
+        search,
+        (table.bits, table.codes, table.bounds),
+        width,
+        (options.places, SHUFFLES.index(options.shuffle), options.paint, yuv),
     )
-    constants = (SHUFFLES.index(shuffle), *table, *PAINTS[paint], *layout.yuv)
-    pixels = len(image) * layout.width
-    crew.run(_kernel(layout.kind), pixels, (source, targets, constants), (frame, planes))
+    return matches

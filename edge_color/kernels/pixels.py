@@ -1,14 +1,17 @@
-"""Per-pixel arithmetic that the CPU and CUDA kernels share."""
+"""Per-pixel arithmetic that the CPU and CUDA kernels share.
+
+The functions without a branch serve whole numbers and the CPU pass's vectors alike.
+"""
 
 from typing import Any
 
 from numba import int64
 from numba.extending import register_jitable
 
-from edge_color.channels import NV12, PACKED3, YUV_BITS, YUYV
+from edge_color.formats import RGB565, YUV, YUV_BITS
 
-ROW_TAPS, COLUMN_TAPS = 2, 4
-MAX_MEDIAN = 15  # a window's count must fit in a byte
+ROW_TAPS, COLUMN_TAPS = 2, 4  # A thumbnail's cell is the mean of this grid of pixels.
+MAX_MEDIAN = 15  # The count of a window's pixels must fit in a byte.
 
 
 @register_jitable
@@ -23,26 +26,9 @@ def decode_yuv(y: Any, u: Any, v: Any, weights: Any) -> tuple[Any, Any, Any]:
 
 
 @register_jitable
-def clamp(value: int, last: int) -> int:
-    """Without `min` and `max`, which numba 0.68 cannot compile for CUDA."""
-    return 0 if value < 0 else last if value > last else value
-
-
-@register_jitable
-def read_pixel(rows: Any, kind: int, height: int, yuv: Any, y: int, x: int) -> tuple[int, int, int]:
-    """One pixel of a frame seen as rows of bytes. YUV decodes to BGR."""
-    pair = x & ~1
-    if kind == NV12:
-        chroma = height + y // 2
-        luma, u, v = rows[y, x], rows[chroma, pair], rows[chroma, pair + 1]
-    elif kind == YUYV:
-        luma, u, v = rows[y, 2 * x], rows[y, 2 * pair + 1], rows[y, 2 * pair + 3]
-    else:
-        at = x * (3 if kind == PACKED3 else 4)
-        return int64(rows[y, at]), int64(rows[y, at + 1]), int64(rows[y, at + 2])
-    lit = clamp(int64(luma) - yuv[0], 255)
-    blue, green, red = decode_yuv(lit, int64(u) - 128, int64(v) - 128, yuv)
-    return clamp(blue, 255), clamp(green, 255), clamp(red, 255)
+def decode_rgb565(low: Any, high: Any) -> tuple[Any, Any, Any]:
+    """Blue, green and red from a pixel's two bytes. As in OpenCV, their lowest bits are 0."""
+    return (low & 0x1F) << 3, (high & 0x07) << 5 | low >> 3 & 0x1C, high & 0xF8
 
 
 @register_jitable
@@ -52,22 +38,42 @@ def painted(pixel: Any, hit: Any, keep: Any, fill: Any) -> Any:
 
 
 @register_jitable
+def clamp(value: int, last: int) -> int:
+    """Without `min` and `max`, which numba 0.68 cannot compile for CUDA."""
+    return 0 if value < 0 else last if value > last else value
+
+
+@register_jitable
+def read_pixel(planes: Any, layout: Any, y: int, x: int) -> tuple[int, int, int]:
+    """One pixel, with YUV and RGB565 decoded to BGR. `planes` has a plane for each sample."""
+    (encoding, _, offsets, steps, x_shift, y_shift), _, _, yuv = layout
+    row, column = y >> y_shift, x >> x_shift
+    a = int64(planes[0][y, offsets[0] + steps[0] * x])
+    b = int64(planes[1][row, offsets[1] + steps[1] * column])
+    c = int64(planes[2][row, offsets[2] + steps[2] * column])
+    if encoding == YUV:
+        blue, green, red = decode_yuv(clamp(a - yuv[0], 255), b - 128, c - 128, yuv)
+        return clamp(blue, 255), clamp(green, 255), clamp(red, 255)
+    if encoding == RGB565:
+        return decode_rgb565(a, b)
+    return a, b, c
+
+
+@register_jitable
 def tap(index: int, count: int, length: int) -> int:
     """Where sample `index` of `count` evenly spread ones falls."""
     return (2 * index + 1) * length // (2 * count)
 
 
 @register_jitable
-def thumbnail_cell(
-    rows: Any, kind: int, height: int, width: int, yuv: Any, thumbnail: Any, i: int, j: int
-) -> None:
-    size = thumbnail.shape[0]
+def thumbnail_cell(planes: Any, layout: Any, thumbnail: Any, i: int, j: int) -> None:
+    size, (_, height, width, _) = thumbnail.shape[0], layout
     first = second = third = ROW_TAPS * COLUMN_TAPS // 2
     for down in range(ROW_TAPS):
         y = tap(i * ROW_TAPS + down, size * ROW_TAPS, height)
         for across in range(COLUMN_TAPS):
             x = tap(j * COLUMN_TAPS + across, size * COLUMN_TAPS, width)
-            a, b, c = read_pixel(rows, kind, height, yuv, y, x)
+            a, b, c = read_pixel(planes, layout, y, x)
             first, second, third = first + a, second + b, third + c
     thumbnail[i, j, 0] = first // (ROW_TAPS * COLUMN_TAPS)
     thumbnail[i, j, 1] = second // (ROW_TAPS * COLUMN_TAPS)
@@ -75,11 +81,11 @@ def thumbnail_cell(
 
 
 @register_jitable
-def commonest_code(codes: Any, y: int, x: int, reach: int) -> int:
+def commonest_code(codes: Any, width: int, y: int, x: int, reach: int) -> int:
     """The class for a pixel that the median adds: the commonest around it, the first on a tie."""
-    bottom, right = codes.shape[0] - 1, codes.shape[1] - 1
+    bottom, right = codes.shape[0] - 1, width - 1
     best, best_count, done = 0, 0, 0
-    while done < 256:  # one sweep for each code present, in rising order
+    while done < 256:  # Each sweep counts the next code that is present.
         code, count = 256, 0
         for row in range(y - reach, y + reach + 1):
             for column in range(x - reach, x + reach + 1):

@@ -1,125 +1,106 @@
-"""Eight-connected regions of equal nonzero bytes, found from runs."""
+"""Eight-connected regions of one class, found from runs by union-find."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 from edge_color.jit import compiled
-from edge_color.kernels.vectors import Vector
 
-CODE, AREA, SUM_X, SUM_Y, LEFT, TOP, RIGHT, BOTTOM, PARENT = range(9)
-START, END, VALUE, REGION = range(4)
-LANES = 64
-
-
-@intrinsic
-def _changes(typing: Any, address: Any) -> Any:
-    """One bit for each of 64 bytes, set where the byte differs from the one before it."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        here, before = (Vector.load(builder, arguments[0], LANES, back) for back in (0, -1))
-        return here.compare("!=", before).bitmask()
-
-    return types.int64(types.int64), emit
+RUN = np.dtype([(name, np.int32) for name in ("y", "start", "end", "code", "region")])
+"""`end` is exclusive, and `region` is an index into the regions' `stats`."""
+STATS = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("code", "area", "sum_x", "sum_y", "left", "top", "right", "bottom")
+    ]
+)
+"""`right` and `bottom` are exclusive."""
 
 
-@register_jitable(_nrt=False)
-def _edges(codes: Any, y: int, edges: Any) -> int:
-    """Where each run of row `y` starts, and then the width. Returns the number of runs."""
-    width = codes.shape[1]
-    count, x = 1, 1
-    while x < width and width > LANES:
-        at = min(x, width - LANES)
-        changes = _changes(codes.ctypes.data + y * width + at) >> (x - at) << (x - at)
-        while changes:
-            edges[count] = at + trailing_zeros(changes)
-            count += 1
-            changes &= changes - 1
-        x += LANES
-    for rest in range(x, width):
-        edges[count] = rest
-        count += codes[y, rest] != codes[y, rest - 1]
-    edges[count] = width
-    return count
+class Regions(NamedTuple):
+    stats: Any
+    """A STATS row for each region: largest first, and then in reading order."""
+    runs: Any
+    """A RUN row for each run, in reading order."""
 
 
 @register_jitable(_nrt=False)
-def _root(regions: Any, region: int) -> int:
-    while regions[region, PARENT] != region:
-        regions[region, PARENT] = regions[regions[region, PARENT], PARENT]
-        region = regions[region, PARENT]
-    return region
+def _root(parents: Any, run: int) -> int:
+    while parents[run] != run:
+        parents[run] = parents[parents[run]]
+        run = parents[run]
+    return run
 
 
 @register_jitable(_nrt=False)
-def _add(regions: Any, region: int, part: Any) -> None:
-    for field in range(AREA, LEFT):
-        regions[region, field] += part[field]
-    for field in range(LEFT, RIGHT):
-        regions[region, field] = min(regions[region, field], part[field])
-    for field in range(RIGHT, PARENT):
-        regions[region, field] = max(regions[region, field], part[field])
-
-
-@register_jitable(_nrt=False)
-def _link_row(codes: Any, y: int, edges: Any, runs: Any, regions: Any, count: int) -> int:
-    """Join the runs of row `y` to those above. Returns how many regions have been started."""
-    above, here = runs[y & 1 ^ 1], runs[y & 1]
-    kept = first = 0
-    for index in range(_edges(codes, y, edges)):
-        start, end = edges[index], edges[index + 1]
-        value = np.int64(codes[y, start])
-        if value == 0:
-            continue
-        while above[first, END] < start:
+def _link(runs: Any, parents: Any) -> None:
+    """Join each run to those that it touches in the row above. A parent precedes its child."""
+    first = 0
+    for index in range(len(runs)):
+        run = runs[index]
+        # A position counts along the whole picture, so that one comparison covers row and column.
+        above = np.int64(run.y - 1) << 32
+        while (np.int64(runs[first].y) << 32) + runs[first].end < above + run.start:
             first += 1
-        region, other = -1, first
-        while above[other, START] <= end:
-            if above[other, VALUE] == value:
-                met = _root(regions, above[other, REGION])
-                if region >= 0 and met != region:
-                    region, met = min(region, met), max(region, met)
-                    _add(regions, region, regions[met])
-                    regions[met, PARENT], regions[met, AREA] = region, 0
-                else:
-                    region = met
+        parents[index] = root = index
+        other = first
+        while (np.int64(runs[other].y) << 32) + runs[other].start <= above + run.end:
+            if runs[other].code == run.code:
+                met = _root(parents, other)
+                parents[max(root, met)] = min(root, met)
+                root = min(root, met)
             other += 1
-        area = end - start
-        run = value, area, (start + end - 1) * area // 2, y * area, start, y, end, y + 1, count
-        if region < 0:
-            for field in range(PARENT + 1):
-                regions[count, field] = run[field]
-            region, count = count, count + 1
-        else:
-            _add(regions, region, run)
-        here[kept, START], here[kept, END], here[kept, VALUE] = start, end, value
-        here[kept, REGION] = region
-        kept += 1
-    here[kept, START] = here[kept, END] = codes.shape[1] + 1  # stops both loops above
-    return count
+
+
+@register_jitable
+def _largest_first(areas: Any) -> Any:
+    """A stable radix sort's order. A mask of noise has too many regions for a comparison sort."""
+    order, spare = np.empty(len(areas), np.int32), np.empty(len(areas), np.int32)
+    largest = shift = 0
+    for index in range(len(areas)):
+        order[index], largest = index, max(largest, areas[index])
+    while largest >> shift:
+        places = np.zeros(257, np.int32)
+        for area in areas:
+            places[256 - (area >> shift & 255)] += 1
+        for digit in range(256):
+            places[digit + 1] += places[digit]
+        for region in order:
+            digit = 255 - (areas[region] >> shift & 255)
+            spare[places[digit]] = region
+            places[digit] += 1
+        order, spare, shift = spare, order, shift + 8
+    return order
 
 
 @compiled
-def _scan(codes: Any) -> Any:
-    height, width = codes.shape
-    edges = np.zeros(width + 2, np.int64)
-    runs = np.empty((2, width + 1, 4), np.int64)
-    runs[1, 0, START] = runs[1, 0, END] = width + 1
-    regions = np.empty((2 * width, PARENT + 1), np.int64)
+def _label(runs: Any) -> Any:
+    parents, areas = np.empty(len(runs), np.int32), np.zeros(len(runs), np.int32)
+    _link(runs, parents)
     count = 0
-    for y in range(height):
-        if count + width > len(regions):
-            regions = np.concatenate((regions, regions))
-        count = _link_row(codes, y, edges, runs, regions, count)
-    return regions[:count]
+    for index in range(len(runs)):
+        run = runs[index]
+        run.region = count
+        run.region = runs[parents[index]].region
+        count += parents[index] == index
+        areas[run.region] += run.end - run.start
+    stats, ranks = np.empty(count, STATS), np.empty(count, np.int32)
+    for rank, region in enumerate(_largest_first(areas[:count])):
+        ranks[region], row = rank, stats[rank]
+        row.area, row.sum_x, row.sum_y, row.right = areas[region], 0, 0, 0
+        row.left = row.top = 1 << 30
+    for index in range(len(runs)):
+        run = runs[index]
+        run.region = ranks[run.region]
+        row, length = stats[run.region], np.int64(run.end - run.start)
+        row.sum_x += (run.start + run.end - 1) * length >> 1
+        row.sum_y += run.y * length
+        row.left, row.top = min(row.left, run.start), min(row.top, run.y)
+        row.code, row.right, row.bottom = run.code, max(row.right, run.end), run.y + 1
+    return stats
 
 
-def find_regions(codes: Any, min_area: int = 1) -> Any:
-    """One row of fields for each region, largest first, then in reading order."""
-    regions = _scan(codes)
-    areas = regions[:, AREA]
-    large = np.flatnonzero(areas >= max(min_area, 1))
-    return regions[large[np.argsort(-areas[large], kind="stable")]]
+def find_regions(runs: Any) -> Regions:
+    """Measure the regions, and fill in each run's `region`."""
+    return Regions(_label(runs), runs)

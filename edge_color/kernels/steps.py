@@ -1,179 +1,180 @@
 """The CPU pass's inner loop, 32 pixels a step, emitted as vector instructions.
 
-A step widens its pixels to 32-bit lanes in the output order. If all lie outside the chosen
-classes' box it is done; otherwise each lane is an index into the table.
+A step loads its pixels as three vectors of samples. If all of them lie outside the chosen classes'
+bounds it has found nothing; otherwise each pixel is an index into the table.
 """
 
+import ast
 import itertools
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from edge_color.channels import NV12, PACKED3, PACKED4, YUYV
-from edge_color.kernels.pixels import decode_yuv, painted
+from edge_color.formats import RGB565, YUV, Packing
+from edge_color.kernels.pixels import decode_rgb565, decode_yuv, painted
 from edge_color.kernels.vectors import Integer, Vector
 
 STEP = 32
 SHUFFLES = tuple(itertools.permutations(range(3)))
-REPAINT = 4
-"""A further kind of input: three-byte pixels whose mask is already known."""
-SOURCE_BYTES = {PACKED3: 3, PACKED4: 4, NV12: 1, YUYV: 2, REPAINT: 3}
-
-# The fields of the `constants` tuple; the YUV weights come last.
-SHUFFLE, TABLE, LOW, SPAN, TINT_LOW, TINT_SPAN, LOG_BITS, KEEP, FILL, YUV = range(10)
 
 
-def _packed_lanes(builder: Any, source: Any, size: int, shuffle: tuple[int, ...]) -> Vector:
-    # Four pixels from each 16-byte load keeps every shuffle within one 128-bit register.
-    starts = [min(4 * size * quad, STEP * size - 16) for quad in range(STEP // 4)]
-    raw = Vector.join([Vector.load(builder, source, 16, start) for start in starts])
-    firsts = [16 * (p // 4) + p * size - starts[p // 4] for p in range(STEP)]
-    picks = [index for at in firsts for index in (*(at + c for c in shuffle), raw.count)]
-    return raw.pick(picks).view(32)
+class Constants(NamedTuple):
+    """What holds for a whole frame. Each field is a tuple of whole numbers."""
+
+    table: Any
+    """The address of the table's bits, and that of its codes or 0 where there is one class."""
+    shifts: Any
+    """How far each of the three samples is shifted left in an index into the table."""
+    low: Any
+    span: Any
+    """The bounds of the three samples, and then of each sample minus the next, modulo 256."""
+    shuffle: Any
+    """The index in SHUFFLES of the one that gives the picture's order."""
+    paint: Any
+    yuv: Any
 
 
-def _yuv_lanes(luma: Vector, chroma: Vector, weights: Any, shuffle: tuple[int, ...]) -> Vector:
-    """`luma` and `chroma` hold 16 pairs of bytes each, a pair to a 32-bit lane."""
-    u, v = (chroma & 255) - 128, (chroma >> 16) - 128
-    halves = []
-    for y in (luma & 255, luma >> 16):
-        decoded = decode_yuv((y - weights[0]).call("smax", 0), u, v, weights)
-        a, b, c = (decoded[channel].call("smax", 0).call("smin", 255) for channel in shuffle)
-        halves.append(a | b << 8 | c << 16)
-    return halves[0].pick([p // 2 + p % 2 * STEP // 2 for p in range(STEP)], halves[1])
+def _splat(builder: Any, scalars: Any, bits: int, count: int = STEP) -> list[Vector]:
+    return [Vector.splat(builder, builder.trunc(each, Integer(bits)), count) for each in scalars]
 
 
-def _lanes(
-    builder: Any, kind: int, source: Any, chroma: Any, weights: Any, shuffle: tuple[int, ...]
-) -> Vector:
-    if kind == NV12:
-        luma, pairs = (
-            Vector.load(builder, at, STEP).resize(16).view(32) for at in (source, chroma)
-        )
-        return _yuv_lanes(luma, pairs, weights, shuffle)
-    if kind == YUYV:
-        both = Vector.load(builder, source, 2 * STEP).view(32)
-        return _yuv_lanes(both & 0xFF00FF, both >> 8 & 0xFF00FF, weights, shuffle)
-    return _packed_lanes(builder, source, SOURCE_BYTES[kind], shuffle)
+def _load_samples(builder: Any, packing: Packing, rows: Any, step: Any) -> list[Vector]:
+    """Subsampled chroma gives shorter vectors. LLVM makes these shuffles into Arm's `ld3`."""
+    counts = STEP, STEP >> packing.x_shift, STEP >> packing.x_shift
+    loaded, samples = {}, []
+    for plane, offset, stride, count in zip(*packing[1:4], counts, strict=True):
+        if plane not in loaded:
+            address = builder.add(rows[plane], builder.mul(step, Integer(64)(count * stride)))
+            loaded[plane] = Vector.load(builder, address, max(count * stride, 1))
+        samples.append(loaded[plane].pick(offset + stride * at for at in range(count)))
+    return samples
 
 
-def _store_packed(lanes: Vector, target: Any) -> None:
-    # Each 16-byte store carries 12 new bytes, and the next one overwrites its last four.
-    picks = [16 * (at // 16) + min(at % 16 * 4 // 3, 15) for at in range(4 * STEP)]
-    packed = lanes.view(8).pick(picks).view(32)
-    for quad in range(STEP // 4 - 1):
-        packed.pick(range(4 * quad, 4 * quad + 4)).store(target, 12 * quad)
-    packed.pick([STEP - 6, STEP - 4, STEP - 3, STEP - 2]).store(target, 3 * STEP - 16)
+def _upsample(samples: Vector) -> Vector:
+    return samples.pick(at * samples.count // STEP for at in range(STEP))
 
 
-def _tints(lanes: Vector) -> Vector:
-    """Differences between channels. A shaded colour is long in RGB, but narrow in these."""
-    halves = (lanes >> 1 & 0x7F7F7F).view(8)
-    following = halves.pick([at + (1, 1, -2, 0)[at % 4] for at in range(4 * STEP)])
-    return ((halves.view(32) | 0x808080).view(8) - following).view(32)
+def _decode_yuv(y: Vector, u: Vector, v: Vector, weights: Any) -> list[Vector]:
+    """Even and odd pixels are decoded apart, so that they can share their chroma's products."""
+    (black,) = _splat(y.builder, weights[:1], 8)
+    wide = _splat(y.builder, weights, 32, u.count)
+    lit, centred = y.call("usub.sat", black), [each.resize(32) - 128 for each in (u, v)]
+    if u.count == STEP:
+        return [each.to_bytes() for each in decode_yuv(lit.resize(32), *centred, wide)]
+    pairs = lit.resize(16).view(32)
+    even, odd = (decode_yuv(luma, *centred, wide) for luma in (pairs & 255, pairs >> 16))
+    return [(a & 0xFFFF | b << 16).view(16).to_bytes() for a, b in zip(even, odd, strict=True)]
 
 
-def _excess(lanes: Vector, low: Vector, span: Vector) -> Vector:
-    return (lanes.view(8) - low.view(8)).call("usub.sat", span.view(8)).view(32)
+def _excess(samples: list[Vector], constants: Constants, sides: Any) -> Vector:
+    """Zero for each pixel that is within these sides of the bounds."""
+    total = None
+    for side in sides:
+        value = samples[side] if side < 3 else samples[side - 3] - samples[(side - 2) % 3]
+        bounds = constants.low[side], constants.span[side]
+        low, span = _splat(value.builder, bounds, 8, value.count)
+        excess = (value - low).call("usub.sat", span)
+        total = excess if total is None else total | excess
+    return total
 
 
-def _any_zero(excess: Vector) -> Any:
-    while excess.count > 8:
-        half = excess.count // 2
-        excess = excess.pick(range(half)).call("umin", excess.pick(range(half, 2 * half)))
-    return excess.compare("==", 0).any()
-
-
-def _look_up(lanes: Vector, table: Any, log_bits: Vector, scratch: Any) -> Vector:
-    # Scalar loads by way of memory: NEON has no gather, and x86's is slower than this.
-    builder = lanes.builder
-    bit = lanes << log_bits
-    offsets = builder.bitcast(scratch, bit.value.type.as_pointer())
-    builder.store((bit >> 3).value, offsets, align=4)
-    builder.fence("seq_cst", "singlethread")
+def _gather(offsets: Vector, table: Any) -> Vector:
+    """Scalar loads by way of memory: NEON has no gather, and x86's is slower than this."""
+    builder = offsets.builder
+    scratch = cgutils.alloca_once(builder, Integer(32), size=STEP)
+    builder.store(offsets.value, builder.bitcast(scratch, offsets.value.type.as_pointer()), align=4)
+    builder.fence("seq_cst", "singlethread")  # It keeps LLVM from extracting lanes one by one.
     entries = builder.inttoptr(table, Integer(8).as_pointer())
-    found = lanes.like(0).resize(8).value
+    found = offsets.like(0).resize(8).value
     for lane in map(Integer(32), range(STEP)):
         offset = builder.zext(builder.load(builder.gep(scratch, [lane])), Integer(64))
         found = builder.insert_element(found, builder.load(builder.gep(entries, [offset])), lane)
-    one = lanes.like(1)
-    return lanes.wrap(found).resize(32) >> (bit & 7) & ((one << (one << log_bits)) - 1)
+    return offsets.wrap(found)
 
 
-def _emit_loop(builder: Any, kind: int, shuffle: tuple[int, ...], arguments: Any) -> None:
-    steps, *starts, constants = arguments[1:]
-    fields = cgutils.unpack_tuple(builder, constants)
-    words = [builder.trunc(field, Integer(32)) for field in fields]
-    each = [Vector.splat(builder, word, STEP) for word in words[:YUV]]
-    weights = [Vector.splat(builder, word, STEP // 2) for word in words[YUV:]]
-    scratch = cgutils.alloca_once(builder, Integer(32), size=STEP)
-    promising = cgutils.alloca_once_value(builder, cgutils.false_bit)
-    wants_codes = builder.icmp_unsigned("!=", starts[-1], Integer(64)(0))
+def _look_up(samples: list[Vector], constants: Constants, searched: Any, codes: Any) -> Any:
+    """A bit for each pixel that is in a chosen class. With several, their codes are stored too."""
+    builder = samples[0].builder
+    shifts = _splat(builder, constants.shifts, 32)
+    a, b, c = (each.resize(32) << shift for each, shift in zip(samples, shifts, strict=True))
+    index, hits = a | b | c, cgutils.alloca_once(builder, Integer(STEP))
+    with builder.if_else(cgutils.is_not_null(builder, constants.table[1])) as (several, one):
+        with several:
+            found = _gather(index, constants.table[1]) & Vector.of_bits(builder, searched)
+            found.store(codes)
+            builder.store(found.compare("!=", 0).bitmask(), hits)
+        with one:
+            found = _gather(index >> 3, constants.table[0]).resize(32) >> (index & 7)
+            builder.store(builder.and_((found & 1).compare("!=", 0).bitmask(), searched), hits)
+    return builder.load(hits)
 
+
+def _classify(samples: list[Vector], constants: Constants, searched: Any, codes: Any) -> Any:
+    """Most steps end at the first test, which for subsampled YUV reads the chroma alone."""
+    builder = samples[0].builder
+    hits = cgutils.alloca_once(builder, Integer(STEP))
+    builder.store(Integer(STEP)(0), hits)
+    first, second = ((1, 2, 4), (0,)) if samples[1].count < STEP else ((3, 4, 5), (0, 1, 2))
+    excess = _excess(samples, constants, first)
+    with builder.if_then(excess.compare("==", 0).any(), likely=False):
+        full = [_upsample(each) for each in samples]
+        inside = (_upsample(excess) | _excess(full, constants, second)).compare("==", 0).bitmask()
+        with builder.if_then(cgutils.is_not_null(builder, builder.and_(inside, searched))):
+            builder.store(_look_up(full, constants, searched, codes), hits)
+    return builder.load(hits)
+
+
+def _store_picture(channels: list[Vector], constants: Constants, hits: Any, target: Any) -> None:
+    """All six shuffles are compiled, so that a change of order never waits for the compiler."""
+    builder = channels[0].builder
+    hit, paint = Vector.of_bits(builder, hits), _splat(builder, constants.paint, 8)
+    channels = [painted(each, hit, *paint) for each in channels]
+    done = builder.append_basic_block()
+    switch = builder.switch(constants.shuffle[0], done)
+    for number, (a, b, c) in enumerate(SHUFFLES):
+        switch.add_case(number, case := builder.append_basic_block())
+        builder.position_at_end(case)
+        Vector.interleave(channels[a], channels[b], channels[c]).store(target)
+        builder.branch(done)
+    builder.position_at_end(done)
+
+
+def _emit_row(builder: Any, packing: Packing, picture: bool, arguments: Any) -> None:
+    unpack = partial(cgutils.unpack_tuple, builder)
+    steps, rows, starts = arguments[0], unpack(arguments[1]), unpack(arguments[2])
+    constants = Constants(*map(unpack, unpack(arguments[3])))
+    word = Integer(STEP).as_pointer()
     with cgutils.for_range(builder, steps) as loop:
-        source, chroma, image, mask, codes = (
-            builder.add(start, builder.mul(loop.index, Integer(64)(STEP * size)))
-            for start, size in zip(starts, (SOURCE_BYTES[kind], 1, 3, 1, 1), strict=True)
+        image, bits, codes, search = (
+            builder.add(start, builder.mul(loop.index, Integer(64)(size)))
+            for start, size in zip(starts, (3 * STEP, STEP // 8, STEP, STEP // 8), strict=True)
         )
-        lanes = _lanes(builder, kind, source, chroma, weights, shuffle)
-
-        def write(found: Vector) -> None:
-            hit = found.compare("!=", 0)
-            _store_packed(painted(lanes, hit.resize(32), each[KEEP], each[FILL]), image)
-            if kind != REPAINT:
-                hit.resize(8).store(mask)
-                with builder.if_then(wants_codes):
-                    found.resize(8).store(codes)
-
-        if kind == REPAINT:
-            known = Vector.load(builder, mask, STEP)
-            erases = builder.icmp_unsigned("==", words[KEEP], Integer(32)(0))
-            with builder.if_then(builder.or_(known.compare("!=", 0).any(), erases)):
-                write(known)
-        else:
-            # After a step with a hit the next is likely to have one, so it goes straight on.
-            with builder.if_then(builder.not_(builder.load(promising))):
-                excess = _excess(lanes, each[LOW], each[SPAN])
-                with builder.if_then(_any_zero(excess)):
-                    excess |= _excess(_tints(lanes), each[TINT_LOW], each[TINT_SPAN])
-                    builder.store(_any_zero(excess), promising)
-            with builder.if_else(builder.load(promising)) as (some, none):
-                with some:
-                    found = _look_up(lanes, fields[TABLE], each[LOG_BITS], scratch)
-                    builder.store(found.compare("!=", 0).any(), promising)
-                    write(found)
-                with none:
-                    write(lanes.like(0))
+        samples = _load_samples(builder, packing, rows, loop.index)
+        if packing.encoding == RGB565:
+            samples = list(decode_rgb565(*samples[:2]))
+        elif packing.encoding == YUV and picture:
+            samples = _decode_yuv(*samples, constants.yuv)
+        hits = _classify(samples, constants, builder.load(builder.inttoptr(search, word)), codes)
+        builder.store(hits, builder.inttoptr(bits, word))
+        if picture:
+            _store_picture(samples, constants, hits, image)
 
 
 @intrinsic(prefer_literal=True)
 def run_steps(
-    typing: Any,
-    kind: Any,
-    steps: Any,
-    source: Any,
-    chroma: Any,
-    image: Any,
-    mask: Any,
-    codes: Any,
-    constants: Any,
+    typing: Any, variant: Any, steps: Any, rows: Any, targets: Any, constants: Any
 ) -> Any:
-    """Process `steps` steps from these addresses. `codes` may be 0. `kind` must be a constant.
+    """Do whole steps along a row, given the addresses of its planes and of where results go.
 
-    All six shuffles are compiled together, so that a change of order never waits for the compiler.
+    `variant` is `repr((*packing, picture))`, since numba passes only strings and numbers to the
+    compiler. YUV is decoded only for a picture; without one, the table must be indexed by YUV.
     """
+    *fields, picture = ast.literal_eval(variant.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        done = builder.append_basic_block()
-        switch = builder.switch(builder.extract_value(arguments[-1], SHUFFLE), done)
-        for number, shuffle in enumerate(SHUFFLES[: 1 if kind.literal_value == REPAINT else None]):
-            case = builder.append_basic_block()
-            switch.add_case(number, case)
-            builder.position_at_end(case)
-            _emit_loop(builder, kind.literal_value, shuffle, arguments)
-            builder.branch(done)
-        builder.position_at_end(done)
+        _emit_row(builder, Packing(*fields), picture, arguments[1:])
 
-    return types.void(kind, *[types.int64] * 6, constants), emit
+    return types.void(variant, types.int64, rows, targets, constants), emit

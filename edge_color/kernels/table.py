@@ -1,101 +1,171 @@
-"""Every colour's class as a packed table, made by the membership rule."""
+"""Every colour's class as a table, made by the membership rule."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from edge_color.channels import Pixels
 from edge_color.jit import compiled
-from edge_color.palette import LABEL, ROUND, SQUARED_RADIUS, Geometry, claim, locate
+from edge_color.palette import LABEL, ROUND, SQUARED_RADIUS, Geometry, claim, locate, relight
 
-BLOCK = 8
+TABLE_ORDER = "bgr"
+COLOURS = 1 << 24
+# The colour cube is halved until a block has one class throughout, or has this side.
+MIN_BLOCK = 4
+MAX_DEPTH = 6
+_NO_BOX = (1 << 30,) * 3, (-1 << 30,) * 3
 
 
-class Table(NamedTuple):
-    """Entry `c0 | c1 << 8 | c2 << 16` is 0, or 1 + the colour's place among the chosen classes."""
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Indexed by `c0 | c1 << 8 | c2 << 16`."""
 
-    entries: NDArray[np.uint8]
-    bits: int
-    low: NDArray[np.int64]
-    high: NDArray[np.int64]
-    """The box outside which every entry is 0; empty if `high < low`.
+    bits: Pixels
+    """One for each colour, set if it is in a chosen class."""
+    codes: Pixels
+    """Each colour's code. It is empty where one class is chosen."""
+    bounds: NDArray[np.int64]
+    """The least, and the span above it, of `ci` at [i, i] and of `ci - cj` at [i, j].
 
-    Its sides are the three channels, then 128 + half of each channel - half of the next.
+    A shaded colour is long in the channels, but narrow in their differences.
     """
+
+    @classmethod
+    def of(cls, bits: Pixels, codes: Pixels) -> "Table":
+        low, high = _extremes(bits.view(np.uint64).reshape(-1, 4))
+        if low[0, 0] > high[0, 0]:
+            return EMPTY_TABLE
+        return cls(bits, codes, np.stack([low, np.minimum(high - low, 255)]))
+
+    @property
+    def several(self) -> bool:
+        return len(self.codes) > 0
+
+
+# No colour is within its bounds, which want channels that are all 0 and yet differ by 1.
+EMPTY_TABLE = Table(
+    np.zeros(1, np.uint8),
+    np.zeros(0, np.uint8),
+    np.stack([1 - np.eye(3, dtype=np.int64), np.zeros((3, 3), np.int64)]),
+)
 
 
 @compiled
-def _spheres_near(red: int, green: int, blue: int, geometry: Any, near: Any) -> tuple[int, bool]:
-    """Copy the spheres that can decide a colour of this block; say if one holds all of it."""
-    curve, matrix, spheres = geometry
-    low = high = locate(red, green, blue, curve, matrix)
-    far = BLOCK - 1
-    for corner in range(1, 8):  # each coordinate is monotonic in each channel
-        r, g, b = (
-            red + far * (corner & 1),
-            green + far * (corner >> 1 & 1),
-            blue + far * (corner >> 2),
-        )
-        x, y, z = locate(r, g, b, curve, matrix)
-        low = min(low[0], x), min(low[1], y), min(low[2], z)
-        high = max(high[0], x), max(high[1], y), max(high[2], z)
-    count, covered = 0, False
-    for index in range(len(spheres)):
-        if covered and spheres[index, ROUND] != near[count - 1, ROUND]:
+def _extremes(rows: Any) -> Any:
+    """Of the set colours' channels and differences. A row has the 256 bits for one c1 and c2."""
+    extremes = np.empty((2, 3, 3), np.int64)
+    extremes[0], extremes[1] = 255, -255
+    for row in range(len(rows)):
+        first, last = 256, -1
+        for word in range(4):
+            if rows[row, word]:
+                first = min(first, 64 * word + np.int64(trailing_zeros(rows[row, word])))
+                last = 64 * word + 63 - np.int64(leading_zeros(rows[row, word]))
+        for end in range(2 if last >= 0 else 0):
+            colour = last if end else first, row & 255, row >> 8
+            for i in range(3):
+                for j in range(3):
+                    value = colour[i] - (colour[j] if i != j else 0)
+                    extremes[0, i, j] = min(extremes[0, i, j], value)
+                    extremes[1, i, j] = max(extremes[1, i, j], value)
+    return extremes
+
+
+@register_jitable(_nrt=False)
+def _corner(low: Any, high: Any, corner: int) -> tuple[int, int, int]:
+    return (
+        high[0] if corner & 1 else low[0],
+        high[1] if corner & 2 else low[1],
+        high[2] if corner & 4 else low[2],
+    )
+
+
+@register_jitable(_nrt=False)
+def _widen(low: Any, high: Any, point: Any) -> tuple[Any, Any]:
+    x, y, z = np.int64(point[0]), np.int64(point[1]), np.int64(point[2])
+    return (
+        (min(low[0], x), min(low[1], y), min(low[2], z)),
+        (max(high[0], x), max(high[1], y), max(high[2], z)),
+    )
+
+
+@register_jitable(_nrt=False)
+def _box_of_block(first: Any, side: int, correction: Any, curve: Any, matrix: Any) -> Any:
+    """A box round a block's points. Both maps are monotonic in each input, so corners suffice."""
+    last = first[0] + side - 1, first[1] + side - 1, first[2] + side - 1
+    low, high = lit_low, lit_high = _NO_BOX
+    for corner in range(8):
+        r, g, b = _corner(first, last, corner)
+        lit_low, lit_high = _widen(lit_low, lit_high, relight(r, g, b, correction))
+    for corner in range(8):
+        r, g, b = _corner(lit_low, lit_high, corner)
+        low, high = _widen(low, high, locate(r, g, b, curve, matrix))
+    return low, high
+
+
+@register_jitable(_nrt=False)
+def _spheres_near(box: Any, spheres: Any, count: int, near: Any) -> tuple[int, bool]:
+    """Copy the spheres that can decide a point of the box, and say if one holds all of it."""
+    (low, high), kept, covered = box, 0, False
+    for index in range(count):
+        if covered and spheres[index, ROUND] != near[kept - 1, ROUND]:
             break
         nearest = farthest = 0
         for axis in range(3):
             below, above = low[axis] - spheres[index, axis], spheres[index, axis] - high[axis]
-            nearest += max(below, above, 0) ** 2
-            farthest += min(below, above) ** 2
+            outside, across = max(below, above, 0), min(below, above)
+            nearest, farthest = nearest + outside * outside, farthest + across * across
         if nearest < spheres[index, SQUARED_RADIUS]:
             for field in range(spheres.shape[1]):
-                near[count, field] = spheres[index, field]
-            count += 1
+                near[kept, field] = spheres[index, field]
+            kept += 1
             covered |= farthest < spheres[index, SQUARED_RADIUS]
-    return count, covered
+    return kept, covered
 
 
 @compiled
-def _fill(geometry: Any, codes: Any, shifts: Any, bits: int, entries: Any, box: Any) -> None:
+def _fill(geometry: Any, correction: Any, code_of_label: Any, bits: Any, codes: Any) -> None:
+    """Walk an octree of colours. `near[depth]` has the spheres that reach the enclosing block."""
     curve, matrix, spheres = geometry
-    near = np.empty_like(spheres)
-    side = 256 // BLOCK
-    for block in range(side**3):
-        red, green, blue = (
-            block // side**2 * BLOCK,
-            block // side % side * BLOCK,
-            block % side * BLOCK,
-        )
-        count, uniform = _spheres_near(red, green, blue, geometry, near)
+    near = np.empty((MAX_DEPTH + 1, len(spheres), spheres.shape[1]), np.int32)
+    blocks = [(0, 0, 0, 0, len(spheres))]
+    while blocks:
+        red, green, blue, depth, count = blocks.pop()
+        side, own = 256 >> depth, near[depth]
+        box = _box_of_block((red, green, blue), side, correction, curve, matrix)
+        count, uniform = _spheres_near(box, near[depth - 1] if depth else spheres, count, own)
         wanted = False
         for index in range(count):
-            wanted |= codes[near[index, LABEL]] != 0
-            uniform &= near[index, LABEL] == near[0, LABEL]
+            wanted |= code_of_label[own[index, LABEL]] != 0
+            uniform &= own[index, LABEL] == own[0, LABEL]
         if not wanted:
             continue
-        for r in range(red, red + BLOCK):
-            for g in range(green, green + BLOCK):
-                for b in range(blue, blue + BLOCK):
-                    x, y, z = locate(r, g, b, curve, matrix)
-                    code = codes[near[0, LABEL] if uniform else claim(x, y, z, near, count)]
-                    if code:
-                        colour = r << shifts[0] | g << shifts[1] | b << shifts[2]
-                        entries[colour * bits >> 3] |= code << (colour * bits & 7)
-                        for k in range(3):
-                            level, following = (
-                                colour >> 8 * k & 255,
-                                colour >> 8 * (k + 1) % 24 & 255,
-                            )
-                            box[k, level] = box[3 + k, 128 + level // 2 - following // 2] = True
+        if not uniform and side > MIN_BLOCK:
+            for corner in range(8):
+                r, g, b = _corner((0, 0, 0), (side // 2, side // 2, side // 2), corner)
+                blocks.append((red + r, green + g, blue + b, depth + 1, count))
+            continue
+        for r in range(red, red + side):
+            for g in range(green, green + side):
+                for b in range(blue, blue + side):
+                    label = own[0, LABEL]
+                    if not uniform:
+                        lit = relight(r, g, b, correction)
+                        x, y, z = locate(lit[0], lit[1], lit[2], curve, matrix)
+                        label = claim(x, y, z, own, count)
+                    colour, code = b | g << 8 | r << 16, code_of_label[label]
+                    bits[colour >> 3] |= (code != 0) << (colour & 7)
+                    if len(codes):
+                        codes[colour] = code
 
 
-def build_table(geometry: Geometry, codes: NDArray[np.uint8], order: str) -> Table:
-    """`codes[label]` is a class's entry, and `codes[-1]`, for the unclassified, is 0."""
-    bits = next(width for width in (1, 2, 4, 8) if int(codes.max()) < 1 << width)
-    entries = np.zeros(bits << 21, np.uint8)
-    seen = np.zeros((6, 256), np.bool_)
-    shifts = tuple(8 * order.index(channel) for channel in "rgb")
-    _fill(tuple(geometry), codes, shifts, bits, entries, seen)
-    levels = np.arange(256)
-    return Table(entries, bits, np.where(seen, levels, 255).min(1), (seen * levels).max(1))
+def build_table(geometry: Geometry, correction: Any, code_of_label: Pixels) -> Table:
+    """`code_of_label[-1]`, for the unclassified, is 0."""
+    bits = np.zeros(COLOURS // 8, np.uint8)
+    codes = np.zeros(COLOURS if code_of_label.max() > 1 else 0, np.uint8)
+    _fill(tuple(geometry), correction, code_of_label, bits, codes)
+    return Table.of(bits, codes)

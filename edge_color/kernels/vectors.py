@@ -1,6 +1,6 @@
 """Explicit vectors for numba intrinsics, in LLVM's portable types, which x86 and Arm share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,12 +40,18 @@ class Vector:
         empty = ir.Constant(ir.VectorType(scalar.type, 1), None)
         return cls(builder, builder.insert_element(empty, scalar, Integer(32)(0))).pick([0] * count)
 
+    @classmethod
+    def of_bits(cls, builder: Any, word: Any) -> "Vector":
+        """A byte of all ones or all zeros for each bit of an integer."""
+        lanes = builder.bitcast(word, ir.VectorType(Integer(1), word.type.width))
+        return cls(builder, lanes).resize(8)
+
     @staticmethod
-    def join(parts: Sequence["Vector"]) -> "Vector":
-        if len(parts) == 1:
-            return parts[0]
-        left, right = Vector.join(parts[: len(parts) // 2]), Vector.join(parts[len(parts) // 2 :])
-        return left.pick(range(2 * left.count), right)
+    def interleave(a: "Vector", b: "Vector", c: "Vector") -> "Vector":
+        """In the form that LLVM recognises, and makes into Arm's `st3`."""
+        both = range(2 * a.count)
+        order = (at // 3 + at % 3 * a.count for at in range(3 * a.count))
+        return a.pick(both, b).pick(order, c.pick(both))
 
     @property
     def count(self) -> int:
@@ -83,6 +89,10 @@ class Vector:
         shape = ir.VectorType(Integer(bits), self.count)
         return self.wrap(getattr(self.builder, name)(self.value, shape))
 
+    def to_bytes(self) -> "Vector":
+        """Narrow signed lanes, clamping them to the range of a byte."""
+        return self.call("smax", 0).call("smin", 255).resize(8)
+
     def compare(self, relation: str, other: "Vector | int") -> "Vector":
         return self.wrap(self.builder.icmp_unsigned(relation, self.value, self.like(other).value))
 
@@ -114,6 +124,17 @@ def byte_pointer(typing: Any, address: Any) -> Any:
         return _pointer(builder, arguments[0], 0, Integer(8))
 
     return types.CPointer(types.uint8)(types.int64), emit
+
+
+@intrinsic
+def copy_bytes(typing: Any, target: Any, source: Any, count: Any) -> Any:
+    """`memcpy` between two addresses."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointers = (_pointer(builder, address, 0, Integer(8)) for address in arguments[:2])
+        cgutils.raw_memcpy(builder, *pointers, arguments[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), emit
 
 
 @intrinsic

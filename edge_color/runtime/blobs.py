@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
-from edge_color.kernels.regions import find_regions
+import numpy as np
+
+BATCH = 1024
 
 
 class Blob(NamedTuple):
@@ -18,19 +20,21 @@ class Blob(NamedTuple):
 class Blobs(Sequence[Blob]):
     """Largest first. Each is made when read, so a mask of noise makes no million objects."""
 
-    def __init__(self, codes: Any, names: Sequence[str], min_area: int) -> None:
-        self._names = names
-        self._regions = find_regions(codes, min_area)
+    def __init__(self, stats: Any, names: Sequence[str], min_area: int = 1) -> None:
+        self.names = names
+        self.regions = stats
+        if min_area > 1:
+            self.regions = stats[: np.count_nonzero(stats["area"] >= min_area)]
 
     def _blobs(self, rows: Any) -> list[Blob]:
-        names, last = self._names, len(self._names)
+        names, new = self.names, tuple.__new__  # It takes half the time of `Blob(...)`.
         return [
-            Blob(names[min(code, last) - 1], area, (x / area, y / area), (left, top, right, bottom))
-            for code, area, x, y, left, top, right, bottom, _ in rows.tolist()
+            new(Blob, (names[code - 1], area, (x / area, y / area), (left, top, right, bottom)))
+            for code, area, x, y, left, top, right, bottom in rows.tolist()
         ]
 
     def __len__(self) -> int:
-        return len(self._regions)
+        return len(self.regions)
 
     @overload
     def __getitem__(self, index: int) -> Blob: ...
@@ -38,12 +42,12 @@ class Blobs(Sequence[Blob]):
     def __getitem__(self, index: slice) -> list[Blob]: ...
     def __getitem__(self, index: int | slice) -> Blob | list[Blob]:
         if isinstance(index, slice):
-            return self._blobs(self._regions[index])
-        return self._blobs(self._regions[index][None])[0]
+            return self._blobs(self.regions[index])
+        return self._blobs(self.regions[[index]])[0]
 
     def __iter__(self) -> Iterator[Blob]:
-        for start in range(0, len(self), 1024):
-            yield from self[start : start + 1024]
+        for start in range(0, len(self), BATCH):
+            yield from self._blobs(self.regions[start : start + BATCH])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

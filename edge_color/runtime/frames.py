@@ -1,31 +1,76 @@
-"""Checking the arrays that a caller hands in. The kernels check nothing."""
+"""Turning what a caller hands in into a frame, and checking it. The kernels check nothing."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
-from edge_color.channels import PACKED3, Layout, PixelFormat
+from edge_color.channels import check_size
 from edge_color.errors import InputError
-from edge_color.kernels.cpu import has_dense_rows
+from edge_color.formats import FORMAT_OF_NAME, PACKED3, YUV, YUV_WEIGHTS, Layout, PixelFormat
+from edge_color.kernels.frame import Frame, has_dense_rows, host_frame
+
+# FFmpeg's AVColorSpace and AVColorRange. In each, None is "unspecified".
+AV_MATRICES = {1: "bt709", 2: None, 5: "bt601", 6: "bt601"}
+AV_RANGES = {0: None, 1: "limited", 2: "full"}
+_UNNAMED = PixelFormat()
 
 
 def is_on_gpu(array: Any) -> bool:
     return not isinstance(array, np.ndarray) and hasattr(array, "__cuda_array_interface__")
 
 
-def layout_of(frame: Any, pixel_format: PixelFormat) -> Layout:
-    if isinstance(frame, np.ndarray):
-        return pixel_format.layout(frame.shape, frame.dtype)
-    if is_on_gpu(frame):
-        interface = frame.__cuda_array_interface__
-        return pixel_format.layout(tuple(interface["shape"]), np.dtype(interface["typestr"]))
-    hint = "; a failed capture gives None" if frame is None else ""
-    raise InputError(f"Expected a frame as a NumPy or GPU array, got {type(frame).__name__}{hint}.")
+def _is_a(value: Any, module: str, name: str) -> bool:
+    """No object comes from a library that has not been imported, so this imports none."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
-def check_out(out: Any, frame: Any, layout: Layout) -> None:
-    expected = (layout.height, layout.width, 3)
-    if is_on_gpu(frame):
+def as_frame(given: Any, pixel_format: PixelFormat) -> tuple[Frame, str]:
+    """The frame, and the order that its format names. `pixel_format` describes arrays."""
+    if isinstance(given, np.ndarray):
+        return host_frame(given, pixel_format.layout(given.shape, given.dtype)), pixel_format.order
+    if _is_a(given, "av", "VideoFrame"):
+        return _video_frame(given, pixel_format)
+    if _is_a(given, "PIL.Image", "Image"):
+        check_size(given.height, given.width)
+        array = np.asarray(given if given.mode in ("RGB", "RGBA", "RGBX") else given.convert("RGB"))
+        return as_frame(array, _UNNAMED)[0], "rgb"
+    if is_on_gpu(given):
+        from edge_color.kernels.cuda.memory import gpu_frame  # Importing numba.cuda takes a while.
+
+        interface = given.__cuda_array_interface__
+        layout = pixel_format.layout(tuple(interface["shape"]), np.dtype(interface["typestr"]))
+        return gpu_frame(given, layout), pixel_format.order
+    hint = "; a failed capture gives None" if given is None else ""
+    if _is_a(given, "torch", "Tensor"):
+        hint = "; for a tensor on the CPU, pass frame.numpy()"
+    raise InputError(
+        "Expected a frame as a NumPy or GPU array, an av.VideoFrame or a PIL image, "
+        f"got {type(given).__name__}{hint}."
+    )
+
+
+def _video_frame(video: Any, defaults: PixelFormat) -> tuple[Frame, str]:
+    """Its planes are read in place if the table of formats has them; else FFmpeg converts it."""
+    check_size(video.height, video.width)
+    name = video.format.name
+    known = FORMAT_OF_NAME.get(name)
+    if known is None or (known.packing.encoding == YUV and video.colorspace not in AV_MATRICES):
+        return _video_frame(video.reformat(format="bgr24"), defaults)
+    matrix = AV_MATRICES.get(video.colorspace) or defaults.yuv_matrix
+    span = "full" if name.startswith("yuvj") else AV_RANGES[video.color_range] or defaults.yuv_range
+    layout = Layout(known.packing, video.height, video.width, YUV_WEIGHTS[matrix, span])
+    shapes = known.packing.plane_shapes(video.height, video.width)
+    return Frame(layout, tuple(map(_plane_rows, video.planes, shapes))), known.order
+
+
+def _plane_rows(plane: Any, shape: tuple[int, int]) -> Any:
+    return np.ndarray(shape, np.uint8, plane, strides=(plane.line_size, 1))
+
+
+def check_out(out: Any, frame: Frame) -> None:
+    expected = (frame.layout.height, frame.layout.width, 3)
+    if frame.on_gpu:
         if not is_on_gpu(out):
             raise InputError(
                 f"The frame is on a GPU, so out must be too; got {type(out).__name__}."
@@ -35,9 +80,7 @@ def check_out(out: Any, frame: Any, layout: Layout) -> None:
     elif isinstance(out, np.ndarray):
         shape, dtype, read_only = out.shape, out.dtype, not out.flags.writeable
     else:
-        raise InputError(
-            f"Expected out as a NumPy array, like the frame; got {type(out).__name__}."
-        )
+        raise InputError(f"Expected out as a NumPy array, got {type(out).__name__}.")
     if tuple(shape) != expected or np.dtype(dtype) != np.uint8:
         raise InputError(
             f"Expected out as uint8 of shape {expected}, "
@@ -47,11 +90,14 @@ def check_out(out: Any, frame: Any, layout: Layout) -> None:
         raise InputError("out is read-only; give an array that can be written.")
 
 
-def can_write_directly(out: Any, frame: Any, layout: Layout) -> bool:
-    """Whether the pass can write to a host `out` while it is still reading the frame."""
+def can_write_directly(out: Any, frame: Frame) -> bool:
+    """Whether the pass can write to `out` while it is still reading the frame."""
+    if frame.on_gpu:
+        return True
     if not has_dense_rows(out):
         return False
-    if not np.may_share_memory(out, frame):
+    if not any(np.may_share_memory(out, plane) for plane in frame.planes):
         return True
-    same_place = out.ctypes.data == frame.ctypes.data and out.strides == frame.strides
-    return same_place and layout.kind == PACKED3
+    rows = frame.planes[0]
+    same_place = (out.ctypes.data, out.strides[0]) == (rows.ctypes.data, rows.strides[0])
+    return same_place and frame.layout.packing == PACKED3

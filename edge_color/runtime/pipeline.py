@@ -1,49 +1,29 @@
 """Pipeline: order correction and the colour filter, a frame at a time."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any
+import itertools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from edge_color.channels import (
-    NV12,
-    ORDERS,
-    YUYV,
-    Layout,
-    PixelFormat,
-    Pixels,
-    check_order,
-    permutation,
-)
+from edge_color.channels import check_order
 from edge_color.errors import InputError
 from edge_color.files import PathLike
-from edge_color.kernels.job import PAINTS, Job, Selection
-from edge_color.kernels.pixels import MAX_MEDIAN
-from edge_color.order.classifier import TWO_ORDERS
-from edge_color.order.monitor import FixedOrder, OrderMonitor
+from edge_color.formats import PixelFormat
+from edge_color.kernels.backend import Job
+from edge_color.kernels.frame import Frame
+from edge_color.light.correction import FIXED
 from edge_color.palette import Palette
-from edge_color.runtime.devices import Backends, open_classifier
-from edge_color.runtime.frames import can_write_directly, check_out, is_on_gpu, layout_of
+from edge_color.runtime.devices import Backends
+from edge_color.runtime.frames import as_frame, can_write_directly, check_out
+from edge_color.runtime.layout_check import LayoutCheck
 from edge_color.runtime.result import Result
+from edge_color.runtime.settings import Settings, check_count, check_median, check_model
+from edge_color.runtime.stages import StageBuilder
 from edge_color.threads import fork_safe_lock
 
+if TYPE_CHECKING:
+    from edge_color.targets.settings import Line, TargetSettings, Zone
+
 Filter = str | Iterable[str] | None
-_UNCHANGED: Any = object()
-
-
-class _Sampler:
-    def __init__(self, backend: Any, loaded: Any, layout: Layout) -> None:
-        self._backend, self._loaded, self._layout = backend, loaded, layout
-        self.is_yuv = layout.kind in (NV12, YUYV)
-
-    def thumbnail(self, size: int) -> Callable[[], Pixels]:
-        return self._backend.sample(self._loaded, self._layout, size)
-
-    def rows(self, count: int) -> Pixels:
-        planes = self._backend.run(self._loaded, self._layout, (0, 1, 2), Job(None), None)
-        rows = (2 * np.arange(count) + 1) * self._layout.height // (2 * count)
-        return self._backend.to_host(planes.image)[rows]
 
 
 class Pipeline:
@@ -52,18 +32,26 @@ class Pipeline:
     Use one for each camera. Its methods may be called from any thread.
 
     Args:
-        filter: A class name, several, or None for order correction alone.
+        filter: A class name or `#rrggbb`, several, or None for order correction alone.
         palette: A Palette, a file or a built-in name. By default, the built-in one with `filter`.
         order: What arrives: "auto" (RGB or BGR), "any" (all six) or one of the six.
-        assume: What holds until another order is sure. By default BGR, or what `format` says.
+        assume: What holds until another order is sure. By default, what the frame's format says.
         output: The order that leaves.
-        format: bgr, rgb, bgra, bgrx, rgba, rgbx, nv12 or yuyv. By default, as the shape says.
+        format: The layout of arrays, such as bgrx, i420, nv12 or yuyv. By default, BGR or BGRX.
+        yuv_matrix: "bt601" or "bt709", for YUV frames that do not say.
+        yuv_range: "limited" or "full", likewise.
         model: An ONNX file from `edge-color train`, in place of the shipped model.
         device: "auto", "cpu" or "cuda".
         paint: "white", "keep", "mask", "overlay" or "none".
         median: The odd side of a median filter on the mask, or 0 for none.
-        min_area: The smallest blob reported, in pixels.
+        min_area: The smallest blob or target reported, in pixels.
         threads: The most CPU threads that one frame may use.
+        image: False makes no picture, which is faster where only masks or blobs are read.
+        fingerprint: Whether the last decoder's fingerprint counts as evidence of the order.
+        light: "follow" undoes changes of light for a palette taught from pictures, or "fixed".
+        targets: True or a TargetSettings, to join regions into objects and track them.
+        zones: Areas to search or to ignore.
+        lines: Lines at which targets are counted.
     """
 
     def __init__(
@@ -85,30 +73,38 @@ class Pipeline:
         threads: int | None = None,
         image: bool = True,
         fingerprint: bool = True,
+        light: str = "follow",
+        targets: "TargetSettings | bool" = False,
+        zones: "Iterable[Zone]" = (),
+        lines: "Iterable[Line]" = (),
     ) -> None:
-        self._image, self._fingerprint = image, fingerprint
-        self._format = PixelFormat(format and format.lower(), yuv_matrix, yuv_range)
-        self.assume = check_order(assume or self._format.order or "bgr", "assume")
+        self.format = PixelFormat(format, yuv_matrix, yuv_range)
         self.output = check_order(output, "output")
-        median = median or 0
-        if median not in (0, *range(1, MAX_MEDIAN + 1, 2)):
-            raise InputError(f"median must be 0 or odd and at most {MAX_MEDIAN}, not {median!r}.")
-        if not (isinstance(min_area, int | np.integer) and min_area >= 0):
-            raise InputError(f"min_area must be a whole number of pixels, not {min_area!r}.")
-        self._min_area, self._model, self._device = min_area, model, device
-        self._shuffles = {order: permutation(order, self.output) for order in ORDERS}
-        self._backends = Backends(device, threads)
-        self._changing, self._watching = fork_safe_lock(), fork_safe_lock()
-        self._closed = False
-        self._job = Job(None, median=int(median) if median > 1 else 0)
-        self._taught: Palette | None = None
-        self._watch: OrderMonitor | FixedOrder = FixedOrder(self.assume)
-        self._order = self.assume
-        self.configure(filter=filter, palette=palette, paint=paint, order=order)
+        self._assume = None if assume is None else check_order(assume, "assume")
+        self._median = check_median(median)
+        self._builder = StageBuilder(check_model(model), device, check_count(min_area, "min_area"))
+        self._backends = Backends(device, threads and check_count(threads, "threads"))
+        self._layout_check, self._light, self._closed = LayoutCheck(self.format), FIXED, False
+        # One lock orders changes of settings; the other guards what lasts from frame to frame.
+        self._configuring, self._stepping = fork_safe_lock(), fork_safe_lock()
+        settings = Settings().changed(
+            filter=filter,
+            palette=palette,
+            paint=paint,
+            order=order,
+            image=image,
+            fingerprint=fingerprint,
+            light=light,
+            targets=targets,
+            zones=zones,
+            lines=lines,
+        )
+        self._stages = self._builder.build(settings, self._assume or self.format.order, None)
 
     @property
     def filter(self) -> tuple[str, ...]:
-        return self._job.selection.names if self._job.selection else ()
+        selection = self._stages.selection
+        return selection.names if selection else ()
 
     @filter.setter
     def filter(self, names: Filter) -> None:
@@ -116,7 +112,8 @@ class Pipeline:
 
     @property
     def palette(self) -> Palette | None:
-        return self._job.selection.palette if self._job.selection else self._taught
+        stages = self._stages
+        return stages.selection.palette if stages.selection else stages.settings.palette
 
     @palette.setter
     def palette(self, palette: Palette | PathLike | None) -> None:
@@ -124,117 +121,124 @@ class Pipeline:
 
     @property
     def paint(self) -> str:
-        return self._job.paint
+        return self._stages.settings.paint
 
     @property
     def order(self) -> str:
         """As it was asked for, such as "auto". A result tells which order is in force."""
-        return self._order
+        return self._stages.settings.order
 
-    def configure(
-        self,
-        *,
-        filter: Filter = _UNCHANGED,
-        palette: Palette | PathLike | None = _UNCHANGED,
-        paint: str = _UNCHANGED,
-        order: str = _UNCHANGED,
-    ) -> None:
-        """Change settings while frames flow. A frame sees the old filter and palette or the new."""
-        with self._changing:
-            job, taught = self._job, self._taught
-            if palette is not _UNCHANGED:
-                ready = palette is None or isinstance(palette, Palette)
-                taught = palette if ready else Palette.load(palette)  # type: ignore[assignment, arg-type]
-            if filter is not _UNCHANGED or palette is not _UNCHANGED:
-                names = self.filter if filter is _UNCHANGED else filter
-                job = replace(job, selection=self._select(names, taught))
-            if paint is not _UNCHANGED:
-                if paint not in PAINTS:
-                    raise InputError(f"paint must be one of {', '.join(PAINTS)}, not {paint!r}.")
-                job = replace(job, paint=paint)
-            if order is not _UNCHANGED and order != self._order:
-                watch = self._open_watch(order)
-                with self._watching:
-                    watch, self._watch, self._order = self._watch, watch, order
-                watch.close()
-            self._job, self._taught = job, taught
+    @property
+    def assume(self) -> str:
+        return self._stages.assumed
 
-    def _select(self, filter: Filter, palette: Palette | None) -> Selection | None:
-        names = [filter] if isinstance(filter, str) else list(filter or ())
-        if not names:
-            return None
-        return Selection(palette or Palette.built_in_with(names[0]), names, self.output)
+    @property
+    def light(self) -> str:
+        return self._stages.settings.light
 
-    def _open_watch(self, order: str) -> OrderMonitor | FixedOrder:
-        if order not in ("auto", "any"):
-            return FixedOrder(check_order(order, 'order, if not "auto" or "any",'))
-        if order == "auto" and self.assume not in TWO_ORDERS:
-            raise InputError(
-                f'order="auto" knows only rgb and bgr; use "any" to assume {self.assume}.'
-            )
-        return OrderMonitor(
-            open_classifier(self._model, order == "any", self._device),
-            self.assume,
-            self._fingerprint,
-        )
+    @property
+    def targets(self) -> "TargetSettings | None":
+        finder = self._stages.finder
+        return finder.settings if finder else None
 
-    def _load(self, frame: Any, job: Job) -> tuple[Any, Any, Layout]:
+    @property
+    def zones(self) -> "tuple[Zone, ...]":
+        return self._stages.settings.zones
+
+    @property
+    def lines(self) -> "tuple[Line, ...]":
+        return self._stages.settings.lines
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings while frames flow. A frame sees all of the change or none of it.
+
+        It takes filter, palette, paint, order, image, fingerprint, light, targets, zones and lines.
+        """
+        with self._configuring:
+            self._rebuild(self._stages.settings.changed(**changes), self.assume)
+
+    def _rebuild(self, settings: Settings, assumed: str) -> None:
+        old = self._stages
+        new = self._builder.build(settings, assumed, old)
+        if new.follower is old.follower:
+            new.selection_under(self._light)  # Its tables are built here, not in the next frame.
+        with self._stepping:
+            self._stages = new
+        if new.monitor is not old.monitor:
+            old.monitor.close()
+
+    def _accept(self, given: Any) -> Frame:
+        """PIL images and video frames say their own order, which is then the one to assume."""
         if self._closed:
             raise InputError("This pipeline is closed; make a new one.")
-        if hasattr(frame, "to_ndarray"):
-            frame = frame.to_ndarray(format="bgr24")
-        layout = layout_of(frame, self._format)
-        if not is_on_gpu(frame):
-            backend = self._backends.for_host_array(
-                layout, lambda on: on.run(on.load(frame, layout), layout, (0, 1, 2), job, None)
-            )
-        elif job.paint == "overlay":
-            raise InputError('paint="overlay" draws on the host; choose another for GPU arrays.')
-        else:
-            backend = self._backends.for_gpu_array()
-        return backend, backend.load(frame, layout), layout
+        frame, own_order = as_frame(given, self.format)
+        if self._assume is None and own_order != self._stages.assumed:
+            with self._configuring:
+                self._rebuild(self._stages.settings, own_order)
+        return frame
 
     def prime(self, frames: Iterable[Any]) -> None:
         """Settle the order before processing, from a few frames spread over a recording."""
-        samplers = (_Sampler(*self._load(frame, self._job)) for frame in frames)
-        with self._watching:
-            self._watch.prime(samplers)
+        rest = iter(frames)
+        first = [self._accept(each) for each in itertools.islice(rest, 1)]
+        every = itertools.chain(first, (as_frame(each, self.format)[0] for each in rest))
+        with self._stepping:
+            self._stages.monitor.prime(map(self._backends.sampler, every))
 
     def process(self, frame: Any, out: Any = None, time: float | None = None) -> Result:
-        """Correct and filter one frame. The image goes to `out`, which may be the frame itself."""
-        job = self._job
-        backend, loaded, layout = self._load(frame, job)
-        target = out
-        if out is not None:
-            check_out(out, frame, layout)
-            if isinstance(out, np.ndarray) and not can_write_directly(out, frame, layout):
-                target = None
-        with self._watching:
-            verdict = self._watch.step(_Sampler(backend, loaded, layout))
-        planes = backend.run(loaded, layout, self._shuffles[verdict.order], job, target)
-        result = Result(planes, verdict, job.selection, self._min_area, backend)
-        result.output = self.output
-        if not self._image:
-            result.image = None
-        elif job.paint == "overlay" and job.selection:
-            from edge_color.runtime.overlay import draw_overlay  # only this mode needs OpenCV
+        """Correct and filter one frame.
 
-            draw_overlay(result, self.output)
+        The image goes to `out`, which may be the frame itself. `time` is in seconds, for targets.
+        """
+        frame = self._accept(frame)
+        sampler, (_, height, width, _) = self._backends.sampler(frame), frame.layout
+        with self._stepping:
+            stages = self._stages
+            target = _target(stages.settings, frame, out)
+            search = stages.search and stages.search(height, width)
+            self._layout_check.step(frame)
+            state = stages.monitor.step(sampler)
+            light = self._light = stages.follower.step(sampler, state.order, stages.selection_under)
+        settings, selection = stages.settings, stages.selection_under(light)
+        paint = settings.paint if selection or settings.draws_overlay else "none"
+        job = Job(selection, state.order, self.output, settings.image, paint, self._median, search)
+        image, matches = self._backends.run(frame, job, target)
+        names, palette = (selection.names, selection.palette) if selection else ((), None)
+        result = Result(
+            *(image, self.output, paint, (width, height), state, light, names, palette),
+            *(matches, self._builder.min_area, settings.zones),
+        )
+        if stages.finder:
+            regions = result.regions
+            with self._stepping:
+                result._targets = stages.finder.step(regions, names, height, width, time)
+        if settings.draws_overlay:
+            from edge_color.runtime.overlay import draw_overlay  # Only this mode needs OpenCV.
+
+            draw_overlay(result, settings.zones, settings.lines)
         if target is not out:
             out[...], result.image = result.image, out
         return result
 
     def convert(self, frame: Any, order: str | None = None) -> Any:
         """The frame unpainted in the output order, read as `order` or else as assumed."""
-        backend, loaded, layout = self._load(frame, Job(None))
-        shuffle = self._shuffles[check_order(order or self.assume)]
-        return backend.run(loaded, layout, shuffle, Job(None), None).image
+        if self._closed:
+            raise InputError("This pipeline is closed; make a new one.")
+        frame, own_order = as_frame(frame, self.format)
+        order = check_order(order or self._assume or own_order)
+        return self._backends.run(frame, Job(None, order, self.output))[0]
+
+    def reset_counts(self) -> None:
+        """Set every line's counts to zero."""
+        with self._stepping:
+            if finder := self._stages.finder:
+                finder.reset_counts()
 
     def close(self) -> None:
-        with self._watching:
+        with self._stepping:
             if not self._closed:
                 self._closed = True
-                self._watch.close()
+                self._stages.monitor.close()
                 self._backends.close()
 
     def __enter__(self) -> "Pipeline":
@@ -242,3 +246,17 @@ class Pipeline:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+def _target(settings: Settings, frame: Frame, out: Any) -> Any:
+    """Where the pass writes the image: `out`, or None if that needs a buffer of its own."""
+    if frame.on_gpu and settings.draws_overlay:
+        raise InputError('paint="overlay" draws on the host; choose another for GPU arrays.')
+    if out is None:
+        return None
+    if not settings.image:
+        raise InputError("With image=False there is no picture to write to out; leave one out.")
+    check_out(out, frame)
+    if settings.draws_overlay and not out.flags.c_contiguous:  # OpenCV cannot draw on it.
+        return None
+    return out if can_write_directly(out, frame) else None

@@ -2,10 +2,24 @@
 
 import numpy as np
 
+from edge_color.formats import PixelFormat
 from edge_color.runtime.pipeline import Pipeline
+
+# Of webcams, GStreamer, video files, hardware decoders and MJPEG cameras.
+USUAL_FORMATS = ("bgr", "bgrx", "i420", "nv12", "yuv422p")
+FRAMES = 16  # The order and light estimators have each run by then.
 
 
 def warm_up() -> None:
-    """Compile and cache what a stream on the CPU needs."""
-    with Pipeline("red", order="bgr", median=3, device="cpu") as pipeline:
-        list(pipeline.process(np.zeros((8, 8, 3), np.uint8)).blobs)
+    """Compile and cache what a stream on the CPU needs. Anything else compiles when first used."""
+    random = np.random.default_rng(0)
+    for format in USUAL_FORMATS:
+        frame = random.integers(256, size=PixelFormat(format).shape(64, 64), dtype=np.uint8)
+        for image in (True, False):
+            with Pipeline("red", order="bgr", format=format, image=image, device="cpu") as pipeline:
+                pipeline.process(frame)
+    with Pipeline(["red", "blue"], median=3, paint="overlay", device="cpu") as pipeline:
+        for frame in random.integers(256, size=(FRAMES, 64, 64, 3), dtype=np.uint8):
+            result = pipeline.process(frame)
+        pipeline.configure(paint="white")
+        _ = pipeline.process(frame).labels, result.mask

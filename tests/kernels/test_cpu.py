@@ -1,3 +1,5 @@
+import ctypes
+import mmap
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
@@ -7,10 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import edge_color as ec
-from edge_color.channels import ORDERS, PixelFormat
-from edge_color.diagnostics.reference import reference_labels, reference_result
+from edge_color.channels import ORDERS
+from edge_color.diagnostics.reference import reference_labels, reference_median, reference_result
+from edge_color.formats import FORMATS, PixelFormat
+from edge_color.kernels.cpu import CpuBackend
+from edge_color.kernels.matches import HostMatches
+from edge_color.kernels.regions import find_regions
+from edge_color.kernels.selection import Selection
+from edge_color.light.correction import Light
 from edge_color.runtime.blobs import Blobs
-from tests.kernels.cases import assert_exact
+from edge_color.runtime.frames import as_frame
+from tests.kernels.cases import assert_exact, decoded, noise_in, opencv_blobs
 from tests.scenes import noise, random_palette
 
 PALETTE = random_palette(1)
@@ -42,14 +51,57 @@ def test_every_colour(warped, names):
     order=st.sampled_from(ORDERS),
     paint=st.sampled_from(["white", "keep", "mask", "none"]),
     median=st.sampled_from([0, 3, 5, 15]),
-    format=st.sampled_from(["bgr", "bgrx", "nv12", "yuyv"]),
+    format=st.sampled_from(["bgr", "bgrx", "i420", "nv12", "yuyv"]),
+    image=st.booleans(),
 )
-def test_any_job(seed, height, width, classes, order, paint, median, format):
-    if format in ("nv12", "yuyv"):
-        height, width = height + height % 2, width + width % 2
-    palette = random_palette(seed, spheres=24, classes=24)
-    frame = noise(*PixelFormat(format).shape(height, width), seed=seed)
-    assert_exact(frame, palette, palette.names[:classes], order, paint, median, format)
+def test_any_job(seed, height, width, classes, order, paint, median, format, image):
+    palette, frame = random_palette(seed, spheres=24, classes=24), noise_in(format, height, width)
+    assert_exact(frame, palette, palette.names[:classes], order, paint, median, format, image=image)
+
+
+@pytest.mark.parametrize("image", [True, False])
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_equals_opencv(format, image):
+    assert_exact(noise_in(format, 10, 150), PALETTE, ["c0"], format=format, image=image)
+
+
+@pytest.mark.parametrize(
+    ("standard", "names"), [(("bt709", "limited"), ["c0"]), (("bt601", "full"), ["c1", "c2"])]
+)
+def test_every_yuv_colour_is_found_alike_with_and_without_a_picture(standard, names):
+    planes = np.indices((256, 256, 256), np.uint8).reshape(3 * 4096, 4096)
+    options = {"format": "yuv444p", "yuv_matrix": standard[0], "yuv_range": standard[1]}
+    one, other = (
+        ec.Pipeline(names, PALETTE, "grb", image=image, **options).process(planes).labels
+        for image in (True, False)
+    )
+    assert np.array_equal(one, other)
+    assert (one >= 0).any()
+
+
+def test_tables_hold_under_a_change_of_light():
+    matrix = [[1.3, -0.2, 0.1, -20], [0.1, 0.8, -0.3, 15], [-0.2, 0.1, 1.1, 4]]
+    light = Light(weights=tuple(int(4096 * each) for row in matrix for each in row))
+    palette, colours = random_palette(2, spheres=8, warped=True), noise(400_000, 3)
+    table = Selection(palette, palette.names).under(light.correction).table
+    index = colours.astype(int) @ (1, 1 << 8, 1 << 16)
+    truth = reference_labels(palette, light.apply(colours)[:, ::-1])
+    assert np.array_equal(table.codes[index], truth + 1)
+
+
+@pytest.mark.parametrize("format", ["bgrx", "i420", "uyvy"])
+def test_samples_are_the_frames_own_pixels(format):
+    array, backend = noise_in(format, 40, 60), CpuBackend()
+    frame, pixels = as_frame(array, PixelFormat(format))[0], decoded(array, format)
+    assert np.array_equal(backend.rows(frame, 4), pixels[5::10])
+    cells = pixels[2::4, 1::3].reshape(5, 2, 5, 4, 3).mean(axis=(1, 3))
+    assert np.abs(backend.thumbnail(frame, 5)() - cells).max() <= 0.5
+
+
+def test_the_references_median_equals_opencvs():
+    mask = np.where(noise(20, 30) > 127, 255, 0).astype(np.uint8)
+    for size in (3, 15):
+        assert np.array_equal(reference_median(mask, size), cv2.medianBlur(mask, size))
 
 
 @pytest.mark.parametrize(
@@ -70,8 +122,21 @@ def test_views_and_read_only_arrays(view):
     assert_exact(frame, PALETTE, ["c0"])
 
 
-def test_padded_yuv_rows():
-    assert_exact(noise(30, 128)[:, :70], PALETTE, ["c0"], "bgr", format="nv12")
+@pytest.mark.parametrize("format", ["nv12", "i420"])
+def test_padded_yuv_rows(format):
+    assert_exact(noise(30, 128)[:, :70], PALETTE, ["c0"], "bgr", format=format)
+
+
+@pytest.mark.parametrize("format", ["bgr", "i420", "nv12", "yuyv"])
+def test_nothing_past_the_frames_memory_is_read(format):
+    """The frame ends where a page that cannot be read begins."""
+    pixels = noise_in(format, 6, 10)
+    memory = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.uint8)
+    guard = ctypes.c_void_p(memory.ctypes.data + mmap.PAGESIZE)
+    assert ctypes.CDLL(None).mprotect(guard, mmap.PAGESIZE, 0) == 0
+    frame = memory[mmap.PAGESIZE - pixels.size : mmap.PAGESIZE].reshape(pixels.shape)
+    frame[...] = pixels
+    assert_exact(frame, PALETTE, ["c0"], format=format)
 
 
 @pytest.mark.parametrize("matrix", ["bt601", "bt709"])
@@ -116,12 +181,10 @@ def test_blobs_equal_opencv(seed, height, width, density, min_area):
     codes = (noise(height, width, seed=seed) < density) * (
         noise(height, width, seed=seed + 1) % 8 // 7 + 1
     )
-    expected = []
-    for code, name in ((1, "a"), (2, "b")):
-        _, _, stats, centers = cv2.connectedComponentsWithStats(np.uint8(codes == code))
-        for (x, y, w, h, area), center in zip(stats[1:], centers[1:], strict=True):
-            if area >= min_area:
-                expected.append((name, area, tuple(center), (x, y, x + w, y + h)))
-    blobs = list(Blobs(codes, ("a", "b"), min_area))
-    assert sorted(blobs) == sorted(expected)
+    regions = find_regions(HostMatches.of_codes(np.uint8(codes), several=True).runs())
+    blobs = list(Blobs(regions.stats, ("a", "b"), min_area))
+    expected = opencv_blobs(codes.astype(int) - 1, ("a", "b"))
+    assert sorted(blobs) == [blob for blob in expected if blob[1] >= min_area]
+    lengths = regions.runs["end"] - regions.runs["start"]
+    assert np.array_equal(np.bincount(regions.runs["region"], lengths), regions.stats["area"])
     assert [blob.area for blob in blobs] == sorted((blob.area for blob in blobs), reverse=True)

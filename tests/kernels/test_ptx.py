@@ -7,28 +7,27 @@ import numpy as np
 import pytest
 from numba import cuda, typeof
 
-from edge_color.channels import PixelFormat
+from edge_color.formats import PACKED3, Layout
 from edge_color.kernels.cuda import programs
-from edge_color.kernels.cuda.backend import job_constants, palette_arrays
+from edge_color.kernels.cuda.backend import pass_constants
 from edge_color.kernels.cuda.memory import as_rows
-from edge_color.kernels.job import Job, Selection
-from tests.scenes import random_palette
+from edge_color.kernels.fused import PassOptions
+from edge_color.kernels.table import EMPTY_TABLE
 
 ROWS, WORDS = np.zeros((2, 12), np.uint8), np.zeros((2, 3), np.uint32)
-LAYOUT = tuple(PixelFormat().layout((2, 4, 3), np.uint8))
-JOB = Job(Selection(random_palette(0), ["c0"], "bgr"))
+PICTURE, COUNTS = np.zeros((2, 2, 3), np.uint8), np.zeros(2, np.int32)
+FRAME = (ROWS,) * 3, tuple(Layout(tuple(PACKED3), 2, 4))
 ARGUMENTS = {
     "fused_pass": (
-        ROWS,
-        (ROWS,) * 3,
-        (WORDS,) * 4,
-        (True, True),
-        LAYOUT,
-        palette_arrays(JOB.selection),
-        job_constants(JOB, (2, 1, 0)),
+        *FRAME,
+        *((ROWS,) * 2, (WORDS,) * 3, (True, True), ROWS, (ROWS[0],) * 2),
+        pass_constants(EMPTY_TABLE, PassOptions()),
     ),
-    "median_pass": (ROWS, 5, (ROWS,) * 3, True, (0, 0)),
-    "shrink": (ROWS, LAYOUT, np.zeros((2, 2, 3), np.uint8)),
+    "median": (ROWS, 5, ROWS, ROWS),
+    "paint": (ROWS, 0, 0, ROWS),
+    "find_runs": (ROWS, True, COUNTS, COUNTS, np.zeros((2, 5), np.int32)),
+    "pick_rows": (*FRAME, PICTURE),
+    "shrink": (*FRAME, PICTURE),
     "look_up": (np.zeros(256, np.int16), ROWS, ROWS.astype(np.int16)),
 }
 

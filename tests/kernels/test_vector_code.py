@@ -4,11 +4,11 @@ import platform
 import re
 
 import numba
-import numpy as np
 import pytest
 
-from edge_color.channels import NV12, PACKED3
-from edge_color.kernels.steps import SHUFFLES, STEP, run_steps
+from edge_color.formats import FORMATS
+from edge_color.kernels.fused import pass_kernel
+from edge_color.kernels.steps import STEP
 
 LANE_MOVES = {
     "x86_64": r"\bv?p(insr|extr)[bw]\b",
@@ -17,12 +17,9 @@ LANE_MOVES = {
 
 
 @pytest.mark.skipif(platform.machine() not in LANE_MOVES, reason="unknown instruction set")
-@pytest.mark.parametrize("kind", [PACKED3, NV12])
-def test_only_the_table_is_read_a_lane_at_a_time(kind):
-    @numba.njit
-    def steps(count, at, constants):
-        run_steps(kind, count, at[0], at[1], at[2], at[3], at[4], constants)
-
-    steps(0, np.zeros(5, np.int64), (0,) * 15)
-    (code,) = steps.inspect_asm().values()
-    assert len(re.findall(LANE_MOVES[platform.machine()], code)) <= 1.25 * STEP * len(SHUFFLES)
+@pytest.mark.parametrize(("format", "picture"), [("bgr", True), ("nv12", True), ("i420", False)])
+def test_only_the_tables_are_read_a_lane_at_a_time(format, picture):
+    cached = pass_kernel(FORMATS[format].packing, picture)
+    fresh = numba.njit(cached.signatures)(cached.py_func)  # Cached code cannot be inspected.
+    (code,) = fresh.inspect_asm().values()
+    assert 0 < len(re.findall(LANE_MOVES[platform.machine()], code)) <= 2.5 * STEP

@@ -39,7 +39,7 @@ def test_a_wrong_array_gets_both_shapes(frame):
         ({"order": "xyz"}, "rgb"),
         ({"median": 4}, "odd"),
         ({"paint": "pink"}, "overlay"),
-        ({"format": "i420"}, "nv12"),
+        ({"format": "p010"}, "nv12"),
         ({"device": "tpu"}, "cuda"),
         ({"model": "none.onnx"}, "none.onnx"),
         ({"palette": "none.json"}, "none.json"),

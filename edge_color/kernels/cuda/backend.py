@@ -7,45 +7,59 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba import cuda
 
-from edge_color.channels import PACKED3, Layout, Pixels
+from edge_color.channels import Pixels
 from edge_color.errors import InputError, UnavailableError
-from edge_color.kernels.cpu import look_up
+from edge_color.formats import PACKED3
+from edge_color.gpu import why_no_cuda
+from edge_color.kernels.backend import Job
 from edge_color.kernels.cuda import programs
-from edge_color.kernels.cuda.memory import Lease, Pool, adopt, overlaps_unsafely, stream_of
-from edge_color.kernels.job import PAINTS, Job, Planes, Selection
+from edge_color.kernels.cuda.matches import DeviceMatches
+from edge_color.kernels.cuda.memory import (
+    Lease,
+    Pool,
+    Queue,
+    adopt,
+    download,
+    gpu_frame,
+    is_aligned,
+    overlaps_unsafely,
+    stream_of,
+)
+from edge_color.kernels.cuda.programs import launch
+from edge_color.kernels.frame import Frame
+from edge_color.kernels.fused import PassOptions
+from edge_color.kernels.matches import Matches
+from edge_color.kernels.search import SearchArea
+from edge_color.kernels.table import Table
 
-BLOCK = (32, 4)
 OWN_STREAM = 0
 
 
-class Frame(NamedTuple):
+class Loaded(NamedTuple):
+    frame: Frame
+    planes: tuple[Any, ...]
+    """On the device: the plane of each of the three samples."""
+    aligned: bool
+    queue: Queue
+    leases: tuple[Lease, ...] = ()
+
+    @property
+    def layout(self) -> tuple[Any, ...]:
+        """As plain tuples, since a kernel takes no named ones."""
+        return tuple(self.frame.layout.packing), *self.frame.layout[1:]
+
+
+class Image(NamedTuple):
     rows: Any
     aligned: bool
-    stream: Any
-    stream_key: int
-    """The producer's stream, or OWN_STREAM for a frame from the host."""
-    lease: Lease | None = None
+    lease: Lease | None
+    """None where the rows are the caller's `out`."""
 
 
-def launch(kernel: Any, columns: int, rows: int, stream: Any, *arguments: Any) -> None:
-    kernel[(-(-columns // BLOCK[0]), -(-rows // BLOCK[1])), BLOCK, stream](*arguments)
-
-
-def palette_arrays(selection: Selection | None) -> tuple[Any, ...]:
-    if selection and len(selection.geometry.spheres):
-        return (*selection.geometry, selection.codes)
-    blank = np.zeros((1, 6), np.int32)  # never read, because the box is empty
-    return blank[0], blank, blank, np.zeros(1, np.uint8)
-
-
-def job_constants(job: Job, shuffle: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
-    shifts = tuple(8 * channel for channel in shuffle)
-    if job.selection is None:
-        return shifts, (0, 0, 0), (1, 1, 1), (0, 0, 0), PAINTS["none"]
-    table = job.selection.table
-    rgb = tuple(8 * job.selection.order.index(channel) for channel in "rgb")
-    paint = PAINTS["none" if job.median else job.paint]
-    return shifts, rgb, tuple(table.low[:3].tolist()), tuple(table.high[:3].tolist()), paint
+def pass_constants(table: Table, options: PassOptions) -> tuple[tuple[int, ...], ...]:
+    low, span = (table.bounds[side, options.places, options.places] for side in (0, 1))
+    shifts, shuffle = (tuple(8 * each for each in three) for three in options[:2])
+    return shifts, tuple(low.tolist()), tuple((low + span).tolist()), shuffle, options.paint
 
 
 class CudaBackend:
@@ -55,137 +69,126 @@ class CudaBackend:
 
     def __init__(self, mapped: bool | None = None) -> None:
         if not cuda.is_available():
-            raise UnavailableError(
-                "CUDA is not usable here (no NVIDIA GPU, driver or toolkit); "
-                "use --device cpu, or run `edge-color doctor` to see what is missing."
-            )
-        integrated = getattr(cuda.current_context().device, "INTEGRATED", False)
-        self._mapped = bool(integrated) if mapped is None else mapped
-        self._stream = cuda.stream()
-        self._device_pool, self._mapped_pool = Pool(cuda.device_array), Pool(cuda.mapped_array)
-        self._palettes: WeakKeyDictionary[Job, tuple[Any, ...]] = WeakKeyDictionary()
+            raise UnavailableError(why_no_cuda())
+        if mapped is None:
+            mapped = getattr(cuda.current_context().device, "INTEGRATED", False)
+        pool = Pool(cuda.device_array)
+        self._own = Queue(
+            cuda.stream(), OWN_STREAM, pool, Pool(cuda.mapped_array) if mapped else pool
+        )
+        self._uploaded: WeakKeyDictionary[Table | SearchArea, Any] = WeakKeyDictionary()
         self._no_words = cuda.device_array((1, 1), np.uint32)
 
-    def _take(self, shape: tuple[int, ...], stream_key: int) -> Lease:
-        shared = self._mapped and stream_key == OWN_STREAM
-        return (self._mapped_pool if shared else self._device_pool).take(shape, stream_key)
+    def _upload_once(self, owner: Table | SearchArea, *arrays: Any) -> tuple[Any, ...]:
+        if (uploaded := self._uploaded.get(owner)) is None:
+            filled = (each if each.size else np.zeros(1, np.uint8) for each in arrays)
+            uploaded = tuple(cuda.to_device(each.view(np.uint8)) for each in filled)
+            cuda.synchronize()  # A producer's stream may not wait for the upload.
+            self._uploaded[owner] = uploaded
+        return uploaded
 
-    def load(self, frame: Any, layout: Layout) -> Frame:
-        if not isinstance(frame, np.ndarray):
-            rows, aligned, stream = adopt(frame)
-            return Frame(rows, aligned, cuda.external_stream(stream), stream)
-        if hasattr(frame, "gpu_data"):  # from `numba.cuda.mapped_array`: the GPU sees it already
-            return Frame(*adopt(frame)[:2], self._stream, OWN_STREAM)
-        lease = self._take((len(frame), frame[0].size), OWN_STREAM)
-        if self._mapped:
-            np.asarray(lease).reshape(frame.shape)[...] = frame
+    def load(self, frame: Frame) -> Loaded:
+        queue, leases = self._own, ()
+        if frame.on_gpu:
+            key, pool = stream_of(frame.source), queue.device_pool
+            queue, planes = Queue(cuda.external_stream(key), key, pool, pool), frame.planes
+        elif hasattr(frame.source, "gpu_data"):  # The GPU sees a `numba.cuda.mapped_array` already.
+            planes = gpu_frame(frame.source, frame.layout).planes
         else:
-            packed = np.ascontiguousarray(frame).reshape(len(frame), -1)
-            lease.array.copy_to_device(packed, stream=self._stream)
-        return Frame(lease.array, frame[0].size % 4 == 0, self._stream, OWN_STREAM, lease)
+            leases = tuple(map(queue.to_device, frame.planes))
+            planes = tuple(lease.array for lease in leases)
+        aligned = planes[0].shape[1] % 4 == 0 if leases else is_aligned(planes[0])
+        by_sample = tuple(planes[number] for number in frame.layout.packing.planes)
+        return Loaded(frame, by_sample, aligned, queue, leases)
 
-    def sample(self, frame: Frame, layout: Layout, size: int) -> Callable[[], Pixels]:
-        lease = self._device_pool.take((size, size, 3), frame.stream_key)
-        launch(programs.shrink, size, size, frame.stream, frame.rows, tuple(layout), lease.array)
-        shrunk = cuda.event()  # another thread may download, and the producer's stream may be local
-        shrunk.record(frame.stream)
-        shrunk.wait(self._stream)
-        return lambda: _download(lease.array, self._stream)
+    def classify(
+        self, loaded: Loaded, job: Job, options: PassOptions, search: SearchArea, out: Any
+    ) -> tuple[Image | None, DeviceMatches]:
+        (_, height, width, _), queue, table = loaded.frame.layout, loaded.queue, job.table
+        image = _image_for(loaded, out) if job.image else None
+        codes = queue.take((height, width), shared=not job.median)
+        targets = image.rows if image else codes.array, codes.array
+        wide = loaded.aligned and width % programs.GROUP == 0 and (image is None or image.aligned)
+        words = (
+            a.view(np.uint32) if wide else self._no_words for a in (loaded.planes[0], *targets)
+        )
+        launch(
+            programs.fused_pass,
+            *(-(-width // programs.GROUP), height, queue.stream),
+            *(loaded.planes, loaded.layout, targets, tuple(words), (wide, job.image)),
+            *self._upload_once(search, search.bits),
+            self._upload_once(table, table.bits, table.codes),
+            pass_constants(table, options),
+        )
+        return image, DeviceMatches(codes, table.several, queue)
 
-    def run(
-        self, frame: Frame, layout: Layout, shuffle: tuple[int, ...], job: Job, out: Any
-    ) -> Planes:
-        height, width = layout.height, layout.width
-        on_host = frame.stream_key == OWN_STREAM
-        image = None if out is not None and not on_host else self._plane(frame, height, 3 * width)
-        rows, aligned = (image.array, True) if image else _adopt_out(out, frame, layout)
-        mask, codes = self._mask_and_codes(frame, layout, job)
-        if job.median and job.selection:
-            raw = self._mask_and_codes(frame, layout, job)
-            self._fuse(frame, layout, shuffle, job, (rows, raw[0].array, raw[1].array), aligned)
-            targets, paint = (rows, mask.array, codes.array), PAINTS[job.paint]
-            arguments = raw[1].array, job.median, targets, job.several, paint
-            launch(programs.median_pass, width, height, frame.stream, *arguments)
-        else:
-            self._fuse(frame, layout, shuffle, job, (rows, mask.array, codes.array), aligned)
-        if not (on_host or image or stream_of(out) == frame.stream_key):
-            frame.stream.synchronize()  # whoever reads `out` waits on another stream
-        deliver = self._deliver_to_host if on_host else self._deliver_on_device
-        picture = deliver(image, frame, (height, width, 3), out) if image else out
-        found = deliver(mask, frame, (height, width), None)
-        which = deliver(codes, frame, (height, width), None) if job.several else found
-        return Planes(picture, found, which)
+    def median(self, matches: DeviceMatches, size: int, search: SearchArea) -> DeviceMatches:
+        before, queue = matches.codes.array, matches.queue
+        after, (bits,) = (
+            queue.take(before.shape, shared=True),
+            self._upload_once(search, search.bits),
+        )
+        launch(programs.median, *before.shape[::-1], queue.stream, before, size, bits, after.array)
+        return DeviceMatches(after, matches.several, queue)
 
-    def _plane(self, frame: Frame, height: int, width: int) -> Lease:
-        return self._take((height, width), frame.stream_key)
+    def paint(self, image: Image, matches: DeviceMatches, paint: tuple[int, int]) -> None:
+        codes = matches.codes.array
+        launch(programs.paint, *codes.shape[::-1], matches.queue.stream, codes, *paint, image.rows)
 
-    def _mask_and_codes(self, frame: Frame, layout: Layout, job: Job) -> tuple[Lease, Lease]:
-        mask = self._plane(frame, layout.height, layout.width)
-        return mask, self._plane(frame, layout.height, layout.width) if job.several else mask
+    def deliver(
+        self, loaded: Loaded, image: Image | None, matches: DeviceMatches, out: Any
+    ) -> tuple[Any, Matches]:
+        queue, shape = loaded.queue, (*loaded.frame.layout[1:3], 3)
+        if not loaded.frame.on_gpu:
+            found = matches.on_host()  # A fault shows here, before `out` is written.
+            return image and image.lease and _to_host(image.lease, queue, shape, out), found
+        if out is not None and stream_of(out) != queue.key:
+            queue.stream.synchronize()  # Whoever reads `out` waits on another stream.
+        return image.lease.on_device(shape, queue.stream) if image and image.lease else out, matches
 
-    def _fuse(
-        self, frame: Frame, layout: Layout, shuffle: Any, job: Job, targets: Any, aligned: bool
-    ) -> None:
-        if (palette := self._palettes.get(job)) is None:
-            palette = tuple(cuda.to_device(array) for array in palette_arrays(job.selection))
-            cuda.synchronize()  # once for each palette: a producer's stream may not wait for it
-            self._palettes[job] = palette
-        wide = aligned and frame.aligned and layout.width % programs.GROUP == 0
-        words = tuple(a.view(np.uint32) if wide else self._no_words for a in (frame.rows, *targets))
-        groups, flags = -(-layout.width // programs.GROUP), (wide, job.several)
-        constants = tuple(layout), palette, job_constants(job, shuffle)
-        arguments = frame.rows, targets, words, flags, *constants
-        launch(programs.fused_pass, groups, layout.height, frame.stream, *arguments)
+    def _sample(self, program: Any, frame: Frame, rows: int, columns: int) -> Callable[[], Pixels]:
+        loaded = self.load(frame)
+        lease, stream = loaded.queue.take((rows, columns, 3)), loaded.queue.stream
+        launch(program, columns, rows, stream, loaded.planes, loaded.layout, lease.array)
+        # Another thread may download it, and the producer's stream may be local to this thread.
+        sampled = cuda.event()
+        sampled.record(stream)
+        sampled.wait(self._own.stream)
+        return lambda: self._own.to_host(lease)
 
-    def _deliver_on_device(self, lease: Lease, frame: Frame, shape: Any, out: None) -> Any:
-        return lease.on_device(shape, frame.stream)
+    def rows(self, frame: Frame, count: int) -> Pixels:
+        return self._sample(programs.pick_rows, frame, count, frame.layout.width)()
 
-    def _deliver_to_host(self, lease: Lease, frame: Frame, shape: Any, out: Any) -> Pixels:
-        if self._mapped:
-            frame.stream.synchronize()
-            array = np.asarray(lease).reshape(shape)
-        elif out is not None and out.flags.c_contiguous:
-            _download(lease.array, frame.stream, out.reshape(len(out), -1))
-            return out
-        else:
-            array = _download(lease.array, frame.stream).reshape(shape)
-        if out is None:
-            return array
-        out[...] = array
-        return out
-
-    def look_up(self, table: Any, codes: Any) -> Any:
-        if isinstance(codes, np.ndarray):
-            return look_up(table, codes)
-        found = self._device_pool.take(codes.shape, stream_of(codes), table.dtype)
-        on_device = cuda.to_device(table, stream=codes.stream)
-        launch(programs.look_up, *codes.shape[::-1], codes.stream, on_device, codes, found.array)
-        return found.on_device(codes.shape, codes.stream)
-
-    def to_device(self, array: Pixels) -> Any:
-        return cuda.to_device(array, stream=self._stream)
-
-    def to_host(self, array: Any) -> Pixels:
-        return array if isinstance(array, np.ndarray) else _download(array, array.stream)
+    def thumbnail(self, frame: Frame, size: int) -> Callable[[], Pixels]:
+        return self._sample(programs.shrink, frame, size, size)
 
     def synchronize(self) -> None:
         cuda.synchronize()
 
     def close(self) -> None:
-        self._device_pool.clear()
-        self._mapped_pool.clear()
+        self._own.device_pool.clear()
+        self._own.shared_pool.clear()
+        self._uploaded.clear()
 
 
-def _adopt_out(out: Any, frame: Frame, layout: Layout) -> tuple[Any, bool]:
-    rows, aligned, stream = adopt(out)
-    if overlaps_unsafely(frame.rows, rows, layout.kind == PACKED3):
+def _image_for(loaded: Loaded, out: Any) -> Image:
+    packing, height, width, _ = loaded.frame.layout
+    if out is None or not loaded.frame.on_gpu:
+        lease = loaded.queue.take((height, 3 * width), shared=True)
+        return Image(lease.array, True, lease)
+    rows = adopt(out)
+    if any(overlaps_unsafely(plane, rows, packing == PACKED3) for plane in loaded.frame.planes):
         raise InputError("out overlaps the frame; give the frame itself or a separate array.")
-    if stream != frame.stream_key:
+    if (stream := stream_of(out)) != loaded.queue.key:
         cuda.external_stream(stream).synchronize()
-    return rows, aligned
+    return Image(rows, is_aligned(rows), None)
 
 
-def _download(array: Any, stream: Any, target: Pixels | None = None) -> Pixels:
-    copy = array.copy_to_host(target, stream=stream)
-    stream.synchronize()
-    return copy
+def _to_host(lease: Lease, queue: Queue, shape: tuple[int, ...], out: Pixels | None) -> Pixels:
+    if out is None:
+        return queue.to_host(lease).reshape(shape)
+    if out.flags.c_contiguous and not lease.mapped:
+        download(lease.array, queue.stream, out.reshape(len(out), -1))
+    else:
+        out[...] = queue.to_host(lease).reshape(shape)
+    return out

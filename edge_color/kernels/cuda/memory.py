@@ -10,6 +10,8 @@ import numpy as np
 from numba import cuda
 
 from edge_color.errors import InputError
+from edge_color.formats import Layout
+from edge_color.kernels.frame import Frame, split_planes
 
 MAX_SHAPES = 32
 LEGACY_DEFAULT_STREAM = 1
@@ -19,8 +21,8 @@ class Lease:
     """A pooled buffer. It returns to its pool when the last array made from the lease is gone."""
 
     def __init__(self, buffer: Any, free: list[Any]) -> None:
-        self._buffer = buffer
-        self.array = buffer.view(buffer.dtype)  # of a mapped buffer, this is the device's side
+        self._buffer, self.mapped = buffer, isinstance(buffer, np.ndarray)
+        self.array = buffer.view(buffer.dtype)  # For a mapped buffer, the device's side.
         weakref.finalize(self, free.append, buffer)
 
     @property
@@ -56,10 +58,33 @@ class Pool:
         self._free = {}
 
 
-class Foreign(NamedTuple):
-    rows: Any
-    aligned: bool
-    stream: int
+class Queue(NamedTuple):
+    """A stream, with the buffers for the work on it."""
+
+    stream: Any
+    key: int
+    device_pool: Pool
+    shared_pool: Pool
+    """For what the host also reads or writes. On a Jetson it is mapped memory, which the GPU does
+    not cache, so nothing that a kernel reads many times belongs there."""
+
+    def take(self, shape: tuple[int, ...], dtype: Any = np.uint8, shared: bool = False) -> Lease:
+        return (self.shared_pool if shared else self.device_pool).take(shape, self.key, dtype)
+
+    def to_device(self, plane: Any) -> Lease:
+        lease = self.take(plane.shape, shared=True)
+        if lease.mapped:
+            np.asarray(lease)[...] = plane
+        else:
+            # numba refuses an array that is padded or read-only.
+            lease.array.copy_to_device(np.require(plane, requirements="CW"), stream=self.stream)
+        return lease
+
+    def to_host(self, lease: Lease) -> Any:
+        if not lease.mapped:
+            return download(lease.array, self.stream)
+        self.stream.synchronize()
+        return np.asarray(lease)
 
 
 def as_rows(interface: dict[str, Any]) -> dict[str, Any]:
@@ -84,11 +109,27 @@ def stream_of(array: Any) -> int:
     return array.__cuda_array_interface__.get("stream") or LEGACY_DEFAULT_STREAM
 
 
-def adopt(array: Any) -> Foreign:
+def adopt(array: Any) -> Any:
     interface = as_rows(array.__cuda_array_interface__)
-    aligned = (interface["data"][0] | interface["shape"][1]) % 4 == 0
-    rows = cuda.from_cuda_array_interface(interface, owner=array, sync=False)
-    return Foreign(rows, aligned, stream_of(array))
+    return cuda.from_cuda_array_interface(interface, owner=array, sync=False)
+
+
+def is_aligned(rows: Any) -> bool:
+    """Whether every row starts on a word."""
+    return (rows.__cuda_array_interface__["data"][0] | rows.shape[1]) % 4 == 0
+
+
+def gpu_frame(array: Any, layout: Layout) -> Frame:
+    rows = adopt(array)
+    if layout.packing.plane_count == 3 and rows.shape[1] != layout.width:
+        raise InputError("A planar frame on a GPU cannot have padded rows; make it contiguous.")
+    return Frame(layout, split_planes(rows, layout), array, on_gpu=True)
+
+
+def download(array: Any, stream: Any, target: Any = None) -> Any:
+    copy = array.copy_to_host(target, stream=stream)
+    stream.synchronize()
+    return copy
 
 
 def overlaps_unsafely(frame: Any, out: Any, same_format: bool) -> bool:

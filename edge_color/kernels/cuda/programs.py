@@ -1,4 +1,8 @@
-"""The kernels. They see every picture as rows of bytes, and also as words where it is aligned."""
+"""The kernels. They see every picture as rows of bytes, and also as words where it is aligned.
+
+They classify by the same table as the CPU. Where one class is chosen its code here is 255, so that
+the plane of codes is also the mask.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,12 +10,19 @@ from typing import Any
 from numba import cuda, int64
 from numba.extending import register_jitable
 
-from edge_color.channels import PACKED3, PACKED4
+from edge_color.formats import RGB
 from edge_color.jit import cached
-from edge_color.kernels.pixels import clamp, commonest_code, painted, read_pixel, thumbnail_cell
-from edge_color.palette import claim, locate
+from edge_color.kernels.pixels import (
+    clamp,
+    commonest_code,
+    painted,
+    read_pixel,
+    tap,
+    thumbnail_cell,
+)
 
-GROUP = 4  # pixels a thread: three whole words, so that a warp reads 384 adjoining bytes
+BLOCK = (32, 4)
+GROUP = 4  # Pixels a thread: three whole words, so that a warp reads 384 adjoining bytes.
 PIXEL, WORD = 0xFFFFFF, 0xFFFFFFFF
 
 
@@ -19,120 +30,146 @@ def kernel(function: Callable[..., Any]) -> Any:
     return cached(cuda.jit, function)
 
 
-@register_jitable
-def _bytes_at(pixel: int, shifts: Any) -> tuple[int, int, int]:
-    return pixel >> shifts[0] & 255, pixel >> shifts[1] & 255, pixel >> shifts[2] & 255
+def launch(program: Any, columns: int, rows: int, stream: Any, *arguments: Any) -> None:
+    program[(-(-columns // BLOCK[0]), -(-rows // BLOCK[1])), BLOCK, stream](*arguments)
 
 
 @register_jitable
-def _shade(pixel: int, palette: Any, job: Any) -> tuple[int, int]:
+def _search_bits(search: Any, y: int, x: int) -> int:
+    """The bits of pixel `x` and of those after it in the same byte."""
+    return int64(search[clamp(y, search.shape[0] - 1), x >> 3]) >> (x & 7)
+
+
+@register_jitable
+def _shade(pixel: int, searched: int, table: Any, constants: Any) -> tuple[int, int]:
     """A packed pixel reordered and painted, and its code."""
-    curve, matrix, spheres, code_of_label = palette
-    shuffle, rgb, low, high, paint = job
-    a, b, c = _bytes_at(pixel, shuffle)
-    ordered, code = a | b << 8 | c << 16, 0
-    if low[0] <= a <= high[0] and low[1] <= b <= high[1] and low[2] <= c <= high[2]:
-        red, green, blue = _bytes_at(ordered, rgb)
-        x, y, z = locate(red, green, blue, curve, matrix)
-        code = int64(code_of_label[claim(x, y, z, spheres, spheres.shape[0])])
-    return painted(ordered, -1 if code else 0, paint[0], paint[1]) & PIXEL, code
+    (bits, codes), (shifts, low, high, shuffle, paint) = table, constants
+    a, b, c, code = pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255, 0
+    inside = low[0] <= a <= high[0] and low[1] <= b <= high[1] and low[2] <= c <= high[2]
+    if inside and searched & 1:
+        index = a << shifts[0] | b << shifts[1] | c << shifts[2]
+        if int64(bits[index >> 3]) >> (index & 7) & 1:
+            code = int64(codes[index]) if codes.shape[0] > 1 else 255
+    a, b, c = pixel >> shuffle[0] & 255, pixel >> shuffle[1] & 255, pixel >> shuffle[2] & 255
+    return painted(a | b << 8 | c << 16, -1 if code else 0, paint[0], paint[1]) & PIXEL, code
 
 
 @register_jitable
-def _packed(rows: Any, layout: Any, y: int, x: int) -> int:
-    kind, height, width, yuv = layout
-    a, b, c = read_pixel(rows, kind, height, yuv, y, clamp(x, width - 1))
+def _packed(planes: Any, layout: Any, y: int, x: int) -> int:
+    a, b, c = read_pixel(planes, layout, y, clamp(x, layout[2] - 1))
     return a | b << 8 | c << 16
 
 
 @register_jitable
-def _read_group(rows: Any, words: Any, wide: bool, layout: Any, y: int, group: int) -> Any:
-    if wide and layout[0] == PACKED3:
-        at = 3 * group
+def _read_group(planes: Any, words: Any, wide: bool, layout: Any, y: int, group: int) -> Any:
+    encoding, step, x = layout[0][0], layout[0][3][0], GROUP * group
+    if wide and encoding == RGB:
+        at = step * group
         u, v, w = int64(words[y, at]), int64(words[y, at + 1]), int64(words[y, at + 2])
+        if step == 4:
+            return u, v, w, int64(words[y, at + 3])
         return u, u >> 24 | v << 8, v >> 16 | w << 16, w >> 8
-    x = GROUP * group
-    if wide and layout[0] == PACKED4:
-        return (
-            int64(words[y, x]),
-            int64(words[y, x + 1]),
-            int64(words[y, x + 2]),
-            int64(words[y, x + 3]),
-        )
     return (
-        _packed(rows, layout, y, x),
-        _packed(rows, layout, y, x + 1),
-        _packed(rows, layout, y, x + 2),
-        _packed(rows, layout, y, x + 3),
+        _packed(planes, layout, y, x),
+        _packed(planes, layout, y, x + 1),
+        _packed(planes, layout, y, x + 2),
+        _packed(planes, layout, y, x + 3),
     )
-
-
-@register_jitable
-def _mask_of(code: int) -> int:
-    return 255 if code else 0
 
 
 @kernel
 def fused_pass(
-    source: Any, targets: Any, words: Any, flags: Any, layout: Any, palette: Any, job: Any
+    planes: Any,
+    layout: Any,
+    targets: Any,
+    words: Any,
+    flags: Any,
+    search: Any,
+    table: Any,
+    constants: Any,
 ) -> None:
+    """`words` are the first plane and the two targets, seen as words if `wide` is set."""
     group, y = cuda.grid(2)
-    wide, several = flags
-    if y >= layout[1] or GROUP * group >= layout[2]:
+    (wide, picture), x = flags, GROUP * group
+    if y >= layout[1] or x >= layout[2]:
         return
-    pixels = _read_group(source, words[0], wide, layout, y, group)
-    p0, c0 = _shade(pixels[0], palette, job)
-    p1, c1 = _shade(pixels[1], palette, job)
-    p2, c2 = _shade(pixels[2], palette, job)
-    p3, c3 = _shade(pixels[3], palette, job)
+    searched, pixels = _search_bits(search, y, x), (0, 0, 0, 0)
+    if picture or searched & 15:
+        pixels = _read_group(planes, words[0], wide, layout, y, group)
+    p0, c0 = _shade(pixels[0], searched, table, constants)
+    p1, c1 = _shade(pixels[1], searched >> 1, table, constants)
+    p2, c2 = _shade(pixels[2], searched >> 2, table, constants)
+    p3, c3 = _shade(pixels[3], searched >> 3, table, constants)
     if wide:
-        _, image, mask, codes = words
-        image[y, 3 * group] = (p0 | p1 << 24) & WORD
-        image[y, 3 * group + 1] = (p1 >> 8 | p2 << 16) & WORD
-        image[y, 3 * group + 2] = (p2 >> 16 | p3 << 8) & WORD
-        mask[y, group] = _mask_of(c0) | _mask_of(c1) << 8 | _mask_of(c2) << 16 | _mask_of(c3) << 24
-        if several:
-            codes[y, group] = c0 | c1 << 8 | c2 << 16 | c3 << 24
+        _, image_words, code_words = words
+        code_words[y, group] = c0 | c1 << 8 | c2 << 16 | c3 << 24
+        if picture:
+            image_words[y, 3 * group] = (p0 | p1 << 24) & WORD
+            image_words[y, 3 * group + 1] = (p1 >> 8 | p2 << 16) & WORD
+            image_words[y, 3 * group + 2] = (p2 >> 16 | p3 << 8) & WORD
         return
-    image_bytes, mask_bytes, code_bytes = targets
-    x = GROUP * group
+    image, codes = targets
     for pixel, code in ((p0, c0), (p1, c1), (p2, c2), (p3, c3)):
         if x < layout[2]:
-            for channel in range(3):
-                image_bytes[y, 3 * x + channel] = pixel >> 8 * channel & 255
-            mask_bytes[y, x] = _mask_of(code)
-            if several:
-                code_bytes[y, x] = code
+            codes[y, x] = code
+            for channel in range(3 if picture else 0):
+                image[y, 3 * x + channel] = pixel >> 8 * channel & 255
         x += 1
 
 
 @kernel
-def median_pass(before: Any, size: int, targets: Any, several: bool, paint: Any) -> None:
-    """Take the majority of `before`, the first pass's codes, and paint the image where it lies."""
+def median(before: Any, size: int, search: Any, after: Any) -> None:
     x, y = cuda.grid(2)
     height, width = before.shape
     if y >= height or x >= width:
         return
-    image, mask, codes = targets
-    reach, votes = size // 2, 0
+    reach, votes, code = size // 2, 0, 0
     for row in range(y - reach, y + reach + 1):
         for column in range(x - reach, x + reach + 1):
             votes += 1 if before[clamp(row, height - 1), clamp(column, width - 1)] else 0
-    hit = -1 if 2 * votes > size * size else 0
-    mask[y, x] = hit & 255
-    if several:
-        code = int64(before[y, x]) & hit
-        codes[y, x] = commonest_code(before, y, x, reach) if hit and not code else code
-    if hit or not paint[0]:
-        for at in range(3 * x, 3 * x + 3):
-            image[y, at] = painted(int64(image[y, at]), hit, paint[0], paint[1]) & 255
+    if 2 * votes > size * size and _search_bits(search, y, x) & 1:
+        code = int64(before[y, x]) if before[y, x] else commonest_code(before, width, y, x, reach)
+    after[y, x] = code
 
 
 @kernel
-def shrink(rows: Any, layout: Any, thumbnail: Any) -> None:
+def paint(codes: Any, keep: int, fill: int, image: Any) -> None:
+    x, y = cuda.grid(2)
+    if y < codes.shape[0] and x < codes.shape[1] and (codes[y, x] or not keep):
+        for at in range(3 * x, 3 * x + 3):
+            image[y, at] = painted(int64(image[y, at]), -1 if codes[y, x] else 0, keep, fill) & 255
+
+
+@kernel
+def find_runs(codes: Any, several: bool, counts: Any, firsts: Any, runs: Any) -> None:
+    """A thread scans a row. It counts the runs, and writes them from `firsts[y]` if they fit."""
+    y, other = cuda.grid(2)
+    if y >= codes.shape[0] or other:
+        return
+    width, at, previous, start = codes.shape[1], int64(firsts[y]), 0, 0
+    for x in range(width + 1):
+        code = int64(codes[y, x]) if x < width else 0
+        if code != previous:
+            if previous and at < runs.shape[0]:
+                runs[at, 0], runs[at, 1], runs[at, 2] = y, start, x
+                runs[at, 3] = previous if several else 1
+            at, previous, start = at + (1 if previous else 0), code, x
+    counts[y] = at - firsts[y]
+
+
+@kernel
+def pick_rows(planes: Any, layout: Any, rows: Any) -> None:
+    x, i = cuda.grid(2)
+    if i < rows.shape[0] and x < rows.shape[1]:
+        a, b, c = read_pixel(planes, layout, tap(i, rows.shape[0], layout[1]), x)
+        rows[i, x, 0], rows[i, x, 1], rows[i, x, 2] = a, b, c
+
+
+@kernel
+def shrink(planes: Any, layout: Any, thumbnail: Any) -> None:
     j, i = cuda.grid(2)
     if i < thumbnail.shape[0] and j < thumbnail.shape[1]:
-        thumbnail_cell(rows, layout[0], layout[1], layout[2], layout[3], thumbnail, i, j)
+        thumbnail_cell(planes, layout, thumbnail, i, j)
 
 
 @kernel

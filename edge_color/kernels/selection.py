@@ -1,0 +1,70 @@
+"""The chosen classes of a palette, with the tables by which the pass finds them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from edge_color.channels import permutation
+from edge_color.formats import YUV, Layout, Packing
+from edge_color.kernels.bands import SINGLE_THREAD
+from edge_color.kernels.frame import Frame
+from edge_color.kernels.fused import PassOptions, fused_pass
+from edge_color.kernels.search import whole_frame
+from edge_color.kernels.table import EMPTY_TABLE, TABLE_ORDER, Table, build_table
+from edge_color.palette import NO_CORRECTION, Palette
+
+
+class Selection:
+    """`correction` is the map that undoes a change of light before a colour is classified."""
+
+    def __init__(
+        self, palette: Palette, names: Sequence[str], correction: Any = NO_CORRECTION
+    ) -> None:
+        self.palette, self._correction = palette, correction.tobytes()
+        labels = sorted({palette.index(name) for name in names})
+        self.names = tuple(palette.names[label] for label in labels)
+        code_of_label = np.zeros(len(palette.names) + 1, np.uint8)
+        code_of_label[labels] = range(1, len(labels) + 1)
+        self.table = build_table(palette.geometry(), correction, code_of_label)
+        self._yuv_tables: dict[tuple[tuple[int, ...], str], Table] = {}
+        self._relit: list[Selection] = []
+
+    def yuv_table(self, weights: tuple[int, ...], order: str) -> Table:
+        """Indexed by Y, U and V, for frames that decode by these weights to this order."""
+        if (table := self._yuv_tables.get((weights, order))) is None:
+            table = self._yuv_tables[weights, order] = _index_by_yuv(self.table, weights, order)
+        return table
+
+    def under(self, correction: Any) -> "Selection":
+        """The same classes under another correction, with every table that has been needed.
+
+        The last two are kept, so one can be in use while the next is built on another thread.
+        """
+        known, wanted = [self, *self._relit], correction.tobytes()
+        for each in known:
+            if each._correction == wanted:
+                return each
+        new = Selection(self.palette, self.names, correction)
+        for key in {key for each in known for key in list(each._yuv_tables)}:
+            new.yuv_table(*key)
+        self._relit = [*self._relit[-1:], new]
+        return new
+
+
+def _index_by_yuv(table: Table, weights: tuple[int, ...], order: str) -> Table:
+    """Run the pass over a frame of every YUV colour: its result is the new table.
+
+    The frame has a row for each U and V, along which Y rises and chroma stays.
+    """
+    if table is EMPTY_TABLE:
+        return table
+    levels, height = np.arange(256, dtype=np.uint8), 256 * 256
+    planes = np.broadcast_to(levels, (height, 256)), np.tile(levels, 256), levels.repeat(256)
+    layout = Layout(Packing(YUV, (0, 1, 2), (0, 0, 0), (1, 0, 0), x_shift=1), height, 256, weights)
+    frame = Frame(layout, tuple(plane.reshape(height, -1) for plane in planes))
+    # Only a pass that makes a picture decodes. All its rows are written to one place.
+    unread = np.ndarray((height, 256, 3), np.uint8, np.empty(256 * 3, np.uint8), strides=(0, 3, 1))
+    options = PassOptions(places=permutation(TABLE_ORDER, order))
+    found = fused_pass(SINGLE_THREAD, frame, table, options, whole_frame(256).bits, unread)
+    return Table.of(found.bits.view(np.uint8).ravel(), found.codes.ravel())
