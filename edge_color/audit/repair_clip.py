@@ -9,17 +9,13 @@ from typing import Any
 import av
 from av.stream import Discard, Disposition
 
+from edge_color.audit.mp4_tags import copy_metadata_boxes
 from edge_color.audit.repair_encoder import RepairEncoder, encoder_name, exact_rate
 from edge_color.video.clips import open_clip, packets
 from edge_color.video.normalize import display_matrix
 
 # Most formats are written under the name that they are read by.
 MUXERS = {"jpeg_pipe": "mjpeg", "mpegvideo": "mpeg2video", "mpeg": "vob"}
-# FFmpeg writes these tags into an MP4 or MOV in their standard places, and others only as a list.
-MP4_TAGS = {
-    *("album", "artist", "comment", "copyright", "creation_time", "date", "description"),
-    *("genre", "keywords", "location", "timecode", "title"),
-}
 # These describe the writer or the old encoding, so they rightly change. Matroska adds statistics.
 WRITER_TAGS = (
     *("encoder", "major_brand", "minor_version", "compatible_brands", "vendor_id", "software"),
@@ -27,6 +23,7 @@ WRITER_TAGS = (
     *("uid", "generation_uid", "product_", "toolkit_", "application_platform", "company_name"),
     *("material_package_umid", "file_package_umid", "reel_umid"),
 )
+TS_SYNC = 0x47
 UNSPECIFIED = 2  # as a colour matrix, primaries or transfer curve
 SIDE_DATA = {
     "DISPLAYMATRIX": "rotation or mirroring",
@@ -56,14 +53,13 @@ def _muxer(source: Path, container: Any) -> tuple[str, dict[str, str]]:
         head = file.read(64)
     if name == "mov":
         brand = head[8:12] if head[4:8] == b"ftyp" else b"qt  "
-        listed = {key.split("-")[0] for key in _tags(container.metadata)} - MP4_TAGS
-        options = {"strict": "unofficial"}  # this lets stereo and 360-degree data into an MP4
-        options |= {"movflags": "use_metadata_tags"} if listed else {}
-        return "mov" if brand == b"qt  " else "3gp" if b"3gp" in brand else "mp4", options
+        muxer = "mov" if brand == b"qt  " else "3gp" if b"3gp" in brand else "mp4"
+        return muxer, {"strict": "unofficial"}  # this lets stereo and 360-degree data in
     if name == "matroska" and b"webm" in head:
         return "webm", {}
     if name == "mpegts":  # camcorders put four bytes of time before each packet's sync byte
-        return name, {"mpegts_m2ts_mode": str(int(head[4:5] == b"G" != head[:1]))}
+        is_m2ts = head[0] != TS_SYNC and head[4] == TS_SYNC
+        return name, {"mpegts_m2ts_mode": str(int(is_m2ts))}
     return MUXERS.get(name, name), {}
 
 
@@ -162,6 +158,8 @@ def _write(source: Path, container: Any, video: Any, target: Path, swap: str) ->
             elif packet.size and packet.stream.index in twins:
                 mux([packet], packet.stream.index)
         mux(encoder.encode(None), video.index)
+    if muxer in ("mov", "mp4", "3gp"):
+        copy_metadata_boxes(source, target)
 
 
 def repair_clip(source: Path, target: Path, swap: str) -> None:

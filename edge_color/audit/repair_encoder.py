@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import av
+from av.filter import Graph
 
 from edge_color.audit.swaps import HOLDS
 from edge_color.channels import permutation
@@ -55,7 +56,7 @@ def _filters(frame: Any, swap: str) -> list[tuple[str, str]]:
 
 def _filter_graph(frame: Any, swap: str) -> Any:
     """Filters, unlike a round trip through arrays, keep each frame's fields and side data."""
-    graph = av.filter.Graph()
+    graph = Graph()
     stored = (
         f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
         f":colorspace={frame.colorspace}:range={frame.color_range}"

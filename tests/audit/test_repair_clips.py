@@ -25,7 +25,7 @@ STREAM_FACTS = (
 CLIPS = {
     "bt709.mp4": f"{SOUND} -colorspace bt709 -metadata title=kept -metadata location=+1.5+002.5/",
     "phone.mov": f"{SOUND} -movflags use_metadata_tags -metadata com.apple.quicktime.make=Apple"
-    " -metadata creation_time=2020-01-01T00:00:00.000000Z",
+    " -metadata creation_time=2020-01-01T00:00:00Z",
     "timecode.mp4": f"{SOUND} -timecode 01:00:00:00",
     "pq.mp4": f"-pix_fmt yuv420p10le -tag:v hvc1 {X265}:{HDR}:max-cll=1000,400"
     " -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084",
@@ -116,6 +116,20 @@ def test_chapters_subtitles_and_cover_art_are_kept(ffmpeg):
     options = "-map 0 -map 2 -map 3 -c copy -c:s mov_text -disposition:v:1 attached_pic"
     found = check_repair(ffmpeg("c.mp4", options, "-i plain.mp4 -i c.txt -i s.srt -i cover.jpg"))
     assert all(word in found for word in ("chapter.0", "mov_text", "attached_pic=1"))
+
+
+def test_boxes_that_ffmpeg_does_not_know_are_kept(ffmpeg):
+    source = ffmpeg("c.mov", "-metadata title=serial-1234")
+    xmp = (31).to_bytes(4, "big") + b"uuid" + bytes(16) + b"<x:xmp>"
+    source.write_bytes(source.read_bytes().replace(b"\xa9nam", b"CAME") + xmp)
+    after = repaired(source).read_bytes()
+    assert xmp in after and b"serial-1234" in after.partition(b"CAME")[2]
+
+
+def test_a_tag_in_another_encoding_is_kept(ffmpeg):
+    source = ffmpeg("c.avi", "-metadata title=cafe-title")
+    source.write_bytes(source.read_bytes().replace(b"cafe-", b"caf\xe9-"))
+    assert b"caf\xe9-title" in repaired(source).read_bytes()
 
 
 @pytest.mark.parametrize(("degrees", "mirrored"), [(0, True), (90, False), (90, True)])
