@@ -69,8 +69,8 @@ def _stages(
         return lambda n: (work(n % len(frames)), backend.synchronize())
 
     stages: dict[str, Work] = {
-        "order network": lambda n: classifier.estimates(
-            [backend.thumbnail(frames[n], classifier.size)()]
+        "order network": lambda n: classifier.evidence(
+            backend.thumbnail(frames[n], classifier.size)()
         ),
         "filter": lambda n: run_job(backend, frames[n], job, out),
         "filter, no image": lambda n: run_job(backend, frames[n], job._replace(image=False)),

@@ -1,75 +1,25 @@
-"""Estimating a picture's channel order from an order model's scores."""
+"""Gathering a picture's evidence: the scene model's scores, and the decoder's fingerprint."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge_color.channels import ORDERS, Pixels
+from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.files import PathLike
-from edge_color.inference.model import Confidence, Runner, shipped_model
+from edge_color.inference.model import Runner, shipped_model
 from edge_color.kernels.cpu import ArraySampler
-from edge_color.order.scene import Chroma, chroma_of
+from edge_color.order import fingerprint, policy
+from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS, Evidence, order_fits
+from edge_color.order.scene import chroma_of, signature_of
 from edge_color.order.state import OrderEstimate
+from edge_color.sampling import FrameSampler
 
-# BGR first, so that a tie leaves a picture as OpenCV expects it.
-TWO_ORDERS = ("bgr", "rgb")
-SIX_ORDERS = TWO_ORDERS + tuple(order for order in ORDERS if order not in TWO_ORDERS)
-
-# Fitted on validation photos against desaturated and toned copies of them.
-GRAY = 7.0
-TINT_STRENGTH, TINT_VARIETY = 60.0, 6.0
-FULL_VARIETY = 20.0
-CAMERA_CAUTION = 4
-"""Further odds needed to change footage. A camera repeats its scene, and so any error."""
-BATCH = 16
-
-
-def is_near_gray(chroma: Chroma, has_small_gap: bool = True) -> bool:
-    """Gray, or one faint tint that also passes the paper's test of a small score gap."""
-    tinted = chroma.strength < TINT_STRENGTH and chroma.variety < TINT_VARIETY
-    return chroma.strength < GRAY or (tinted and has_small_gap)
-
-
-def order_fits(scores: Any, orders: Sequence[str]) -> NDArray[np.float64]:
-    """For (..., 3) scores, how well each order suits them. The best is the scores' own ranking."""
-    reds, blues = ([order.index(channel) for order in orders] for channel in "rb")
-    scores = np.asarray(scores, np.float64)
-    return scores[..., reds] - scores[..., blues]
-
-
-def trust_in(chroma: Chroma) -> float:
-    """A weight for the model's log-odds. Its sure errors are mostly on scenes of few colours."""
-    return min(1, max(chroma.variety, 1) / FULL_VARIETY) ** 0.5
-
-
-def _estimate(
-    scores: Any, odds: Any, orders: Sequence[str], sure_from: float, near_gray: bool
-) -> OrderEstimate:
-    odds = odds - odds.max()
-    return OrderEstimate(
-        order=orders[int(odds.argmax())],
-        confidence=float(1 / np.exp(odds).sum()),
-        sure=bool(-np.sort(odds)[-2] > sure_from),
-        near_gray=near_gray,
-        scores=tuple(map(float, scores)),
-        log_odds=dict(zip(orders, odds.tolist(), strict=True)),
-    )
-
-
-def read_scores(
-    scores: Any, chroma: Chroma, orders: Sequence[str], confidence: Confidence
-) -> OrderEstimate:
-    odds = order_fits(scores, orders) * confidence.scale * trust_in(chroma)
-    near_gray = is_near_gray(chroma, bool(np.ptp(scores) <= confidence.tau))
-    # One tint proves nothing, however strong: it may be infrared, a lamp or a toned print.
-    has_colours = not near_gray and chroma.variety >= TINT_VARIETY
-    return _estimate(scores, odds, orders, confidence.sure if has_colours else math.inf, near_gray)
+CLEAR = 1.5
+"""Below this multiple of `sure`, the mirror image is scored too, which averages out some noise."""
 
 
 def thumbnail_of(image: Any, size: int) -> Pixels:
@@ -77,9 +27,8 @@ def thumbnail_of(image: Any, size: int) -> Pixels:
 
 
 def scores_of(scorer: Callable[[Pixels], Any], thumbnails: Sequence[Pixels] | Pixels) -> Any:
-    """N x 3 scores, asked for a batch at a time."""
-    batches = (thumbnails[at : at + BATCH] for at in range(0, len(thumbnails), BATCH))
-    return np.array([row for batch in batches for row in scorer(np.asarray(batch))])
+    """N x 3 scores. They are asked for singly, since a batch would share its 8-bit scales."""
+    return np.array([scorer(np.ascontiguousarray(each[None]))[0] for each in thumbnails])
 
 
 def model_path(model: PathLike | None, any_order: bool) -> Path:
@@ -96,24 +45,40 @@ class Classifier:
         self.orders = SIX_ORDERS if any_order else TWO_ORDERS
         self.size, fitted = runner.info.size, runner.info.confidence
         self.confidence = fitted.six_orders if any_order else fitted.two_orders
+        self.sure = self.confidence.sure
 
-    def estimates(self, thumbnails: Sequence[Pixels]) -> list[OrderEstimate]:
-        scores = scores_of(self.runner.scores, thumbnails)
-        return [
-            read_scores(row, chroma_of(thumbnail), self.orders, self.confidence)
-            for row, thumbnail in zip(scores, thumbnails, strict=True)
-        ]
+    def fingerprint(self, sampler: FrameSampler) -> str | None:
+        if sampler.is_yuv:  # we decode it ourselves, so we would only read our own
+            return None
+        scores = fingerprint.fingerprint_scores(sampler.rows(fingerprint.ROWS))
+        written = policy.read_fingerprint(scores)
+        return written if written in self.orders else None
 
-    def consensus(self, estimates: Sequence[OrderEstimate]) -> OrderEstimate:
-        """One verdict on frames of one clip. They are alike, so they are averaged, not added."""
-        if len(estimates) == 1:
-            return estimates[0]
-        coloured = [each for each in estimates if not each.near_gray]
-        scores = np.mean([each.scores for each in coloured or estimates], axis=0)
-        odds = np.mean([[*each.log_odds.values()] for each in coloured or estimates], axis=0)
-        bar = self.confidence.sure + math.log(CAMERA_CAUTION)
-        undisputed = {each.order for each in estimates if each.sure} == {self.orders[odds.argmax()]}
-        return _estimate(scores, odds, self.orders, bar if undisputed else math.inf, not coloured)
+    def evidence(self, thumbnail: Pixels, written: str | None = None) -> Evidence:
+        """Safe to call from any thread. `written` is the picture's fingerprint."""
+        chroma, signature = chroma_of(thumbnail), signature_of(thumbnail)
+        weight = self.confidence.scale * policy.trust_in(chroma)
+
+        def read(scores: Any) -> Evidence:
+            odds = order_fits(scores, self.orders) * weight
+            return Evidence(
+                dict(zip(self.orders, odds.tolist(), strict=True)),
+                tuple(scores.tolist()),
+                policy.is_near_gray(chroma, bool(np.ptp(scores) <= self.confidence.tau)),
+                policy.has_colours(chroma),
+                signature,
+                written,
+            )
+
+        (scores,) = scores_of(self.runner.scores, [thumbnail])
+        found = read(scores)
+        if found.near_gray or found.margin(found.likeliest) > CLEAR * self.sure:
+            return found
+        return read((scores + scores_of(self.runner.scores, [thumbnail[:, ::-1]])[0]) / 2)
+
+    def examine(self, sampler: FrameSampler, use_fingerprint: bool = True) -> Evidence:
+        written = self.fingerprint(sampler) if use_fingerprint else None
+        return self.evidence(sampler.thumbnail(self.size)(), written)
 
 
 @lru_cache(maxsize=4)
@@ -130,8 +95,11 @@ def cpu_classifier(model: PathLike | None = None, any_order: bool = False) -> Cl
 
 
 def detect_order(
-    image: Any, any_order: bool = False, *, model: PathLike | None = None
+    image: Any, any_order: bool = False, *, model: PathLike | None = None, fingerprint: bool = True
 ) -> OrderEstimate:
-    """The order of an H x W x 3 (or 4) uint8 picture: RGB against BGR, or any of the six."""
+    """The order of an H x W x 3 (or 4) uint8 picture: RGB against BGR, or any of the six.
+
+    Without `fingerprint`, the scene alone decides.
+    """
     classifier = cpu_classifier(model, any_order)
-    return classifier.estimates([thumbnail_of(image, classifier.size)])[0]
+    return policy.estimate(classifier.examine(ArraySampler(image), fingerprint), classifier.sure)
