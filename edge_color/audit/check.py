@@ -1,87 +1,84 @@
-"""A verdict on each picture and clip."""
+"""A verdict on each picture and clip, from its own evidence and that of files written like it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean
+from typing import Any, NamedTuple
 
+from edge_color.audit.media import Examined, examine
 from edge_color.audit.swaps import swap_of
-from edge_color.channels import Pixels
-from edge_color.errors import InputError
-from edge_color.kernels.bands import usable_cores
-from edge_color.order.classifier import Classifier, OrderEstimate, thumbnail_of
-from edge_color.pictures import find_files, is_hidden, is_picture, read_picture
-from edge_color.video import clips
+from edge_color.order import policy
+from edge_color.order.classifier import Classifier
+from edge_color.order.state import OrderEstimate
+from edge_color.threads import usable_cores
 
-BATCH, MAX_THREADS = 4, 8
+MAX_THREADS = 8
+MIN_GROUP = 4
+"""Fewer files of one size than this are no camera's series, so they join those of other sizes."""
+
+Track = Callable[[Iterable[Any], int], Iterable[Any]]
+"""Shows progress through so many items."""
 
 
 class Finding(NamedTuple):
     path: Path
     verdict: str
+    """ok, swapped, unsure, near-gray or error."""
     swap: str | None = None
     confidence: float | None = None
+    leans: str | None = None
+    """Where it is unsure: "ok", or the likeliest swap."""
     error: str | None = None
 
-
-def is_media(path: Path, folder: Path) -> bool:
-    return (is_picture(path) or clips.is_clip(path)) and not is_hidden(path.relative_to(folder))
-
-
-def media_in(paths: Iterable[Path]) -> list[Path]:
-    """Folders give their pictures and clips. Anything else is kept, so that it gets a verdict."""
-    found = []
-    for path in paths:
-        inside = (
-            [each for each in find_files(path) if is_media(each, path)] if path.is_dir() else []
-        )
-        found += inside or [path]
-    return found
+    @property
+    def likely_swap(self) -> str | None:
+        return self.swap or (self.leans if self.leans != "ok" else None)
 
 
-def _thumbnails(path: Path, size: int) -> list[Pixels]:
-    if not path.is_file():
-        fault = "holds no pictures or clips" if path.is_dir() else "does not exist as a file"
-        raise InputError(f"{path} {fault}.")
-    if not clips.is_clip(path):
-        return [thumbnail_of(read_picture(path, min_side=4 * size), size)]
-    clips.check_whole(path)
-    if frames := clips.previews(path):
-        return [thumbnail_of(frame, size) for frame in frames]
-    raise InputError(f"{path} is damaged: none of its frames can be decoded.")
+def _groups(files: Mapping[Path, Examined]) -> Iterable[list[Path]]:
+    counts = Counter((each.writer, each.size) for each in files.values())
+    groups = defaultdict(list)
+    for path, each in files.items():
+        is_series = counts[each.writer, each.size] >= MIN_GROUP
+        groups[each.writer, each.size if is_series else None].append(path)
+    return groups.values()
 
 
-def _finding(path: Path, estimate: OrderEstimate) -> Finding:
-    swap = swap_of(estimate.order) if estimate.sure else None
-    doubt = "near-gray" if estimate.near_gray else "unsure"
-    verdict = "swapped" if swap else "ok" if estimate.sure else doubt
-    return Finding(path, verdict, swap, round(estimate.confidence, 4))
+def _finding(path: Path, estimate: OrderEstimate, is_uv: bool) -> Finding:
+    swap, confidence = swap_of(estimate.order), round(estimate.confidence, 4)
+    if swap == "rb" and is_uv and estimate.fingerprint != "rgb":
+        swap = "uv"
+    if swap and estimate.sure and any(estimate.scores):  # pure gray has nothing to swap
+        return Finding(path, "swapped", swap, confidence)
+    if estimate.near_gray:
+        return Finding(path, "near-gray", None, confidence)
+    if estimate.sure:
+        return Finding(path, "ok", None, confidence)
+    return Finding(path, "unsure", None, confidence, leans=swap or "ok")
 
 
-def _check_batch(classifier: Classifier, paths: Sequence[Path]) -> list[Finding]:
-    seen: dict[Path, list[Pixels]] = {}
-    findings = {}
-    for path in paths:
-        try:
-            seen[path] = _thumbnails(path, classifier.size)
-        except InputError as error:
-            findings[path] = Finding(path, "error", error=str(error))
-    estimates = iter(
-        classifier.estimates([thumbnail for own in seen.values() for thumbnail in own])
-    )
-    for path, own in seen.items():
-        findings[path] = _finding(path, classifier.consensus([next(estimates) for _ in own]))
-    return [findings[path] for path in paths]
-
-
-def check_files(paths: Sequence[Path], classifier: Classifier) -> Iterator[Finding]:
+def check_files(
+    paths: Sequence[Path], classifier: Classifier, track: Track = lambda items, count: items
+) -> list[Finding]:
     """In the order given, and with only a few files in memory at once."""
-    threads = min(usable_cores(), MAX_THREADS)
-    batches = [paths[at : at + BATCH] for at in range(0, len(paths), BATCH)]
-    with ThreadPoolExecutor(threads) as pool:
-        for at in range(0, len(batches), 16 * threads):
-            for findings in pool.map(
-                partial(_check_batch, classifier), batches[at : at + 16 * threads]
-            ):
-                yield from findings
+    pool = ThreadPoolExecutor(min(usable_cores(), MAX_THREADS))
+    try:
+        results = list(track(pool.map(partial(examine, classifier=classifier), paths), len(paths)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    files, findings = {}, {}
+    for path, result in zip(paths, results, strict=True):
+        if isinstance(result, str):
+            findings[path] = Finding(path, "error", error=result)
+        else:
+            files[path] = result
+    for group in _groups(files):
+        estimates = policy.estimate_group([files[path].evidence for path in group], classifier.sure)
+        uv_odds = [files[path].uv_log_odds for path in group if files[path].uv_log_odds]
+        is_uv = bool(uv_odds) and fmean(uv_odds) > policy.LEANING
+        for path, estimate in zip(group, estimates, strict=True):
+            findings[path] = _finding(path, estimate, is_uv)
+    return [findings[path] for path in paths]

@@ -1,194 +1,215 @@
 import json
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageSequence, PngImagePlugin
+from PIL import Image
 
-from edge_color.audit.fix import MANIFEST, fix_files, plan
-from edge_color.audit.swaps import HOLDS
+from edge_color.audit.check import Finding, check_files
+from edge_color.audit.fix import fix_files, half_repaired, plan_copy, read_confirmed
+from edge_color.audit.manifest import MANIFEST
+from edge_color.audit.media import media_in
+from edge_color.audit.report import write_report
+from edge_color.audit.swaps import HOLDS, undo
 from edge_color.channels import reorder
+from edge_color.errors import InputError
+from edge_color.order.classifier import cpu_classifier
 from edge_color.pictures import read_picture, write_picture
-from tests.scenes import cli, distance, landscape, noise, read_clip, refusal, swapped, write_clip
+from tests.order.pictures import blotches, decoded, gray
+from tests.scenes import COMMAND, cli, landscape, noise, refusal, swapped, until, write_clip
 
 FRAMES = landscape(count=21)
 PICTURE = FRAMES[0]
 
 
-def verdicts(*arguments, status):
-    lines = map(json.loads, cli("check", *arguments, "--json", status=status).stdout.splitlines())
-    return {Path(line["path"]).name: (line["verdict"], line["swap"]) for line in lines}
+def findings(folder, any_order=False):
+    return check_files(media_in([Path(folder)]), cpu_classifier(None, any_order))
+
+
+def swaps(folder, any_order=False):
+    return {each.path.name: each.swap for each in findings(folder, any_order)}
+
+
+def fix(folder, output, found=None, overwrite=False):
+    plan = plan_copy([Path(folder)], Path(output), overwrite)
+    return list(fix_files(plan, findings(folder) if found is None else found))
+
+
+def manifest(folder):
+    lines = map(json.loads, Path(folder, MANIFEST).read_text().splitlines())
+    return [(Path(line["output"]).name, line["action"], line["swap"]) for line in lines]
+
+
+def save(name, picture):
+    """As another program would, with no mark of ours."""
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    assert cv2.imwrite(name, picture)
 
 
 @pytest.fixture
 def album():
     write_picture("in/good é.jpg", PICTURE)
     write_picture("in/deep/blue.png", swapped(PICTURE))
-    write_picture("in/gray.png", PICTURE[..., :1].repeat(3, axis=2))
-    write_picture("in/noise.png", noise(64, 64, 3))
+    write_picture("in/gray.png", gray(PICTURE))
+    write_picture("in/noise.bmp", noise(64, 64, 3))
     write_clip(Path("in/blue.mp4"), map(swapped, FRAMES))
     Path("in/notes.txt").write_text("keep me")
+    Path("in/empty").mkdir()
     return Path("in")
 
 
 def test_verdicts_and_exit_status(album):
-    expected = {
+    table = cli("check", album, "--report", "report.html", status=1)
+    assert "good é.jpg" in table.stdout.decode() and "notes.txt" in table.errors
+    assert b"unsure     leans " in table.stdout and Path("report.html").exists()
+    Path("in/cut.jpg").write_bytes(Path("in/good é.jpg").read_bytes()[:2000])
+    Path("in/empty.mp4").touch()
+    output = cli("check", album, "absent.png", "--json", status=2).stdout
+    lines = {Path(line["path"]).name: line for line in map(json.loads, output.splitlines())}
+    assert {name: (line["verdict"], line["swap"]) for name, line in lines.items()} == {
         "good é.jpg": ("ok", None),
         "blue.png": ("swapped", "rb"),
         "gray.png": ("near-gray", None),
-        "noise.png": ("unsure", None),
+        "noise.bmp": ("unsure", None),
         "blue.mp4": ("swapped", "rb"),
+        **dict.fromkeys(("cut.jpg", "empty.mp4", "absent.png"), ("error", None)),
     }
-    assert verdicts(album, status=1) == expected
-    assert "good é.jpg" in cli("check", "in/good é.jpg").stdout.decode()
-    Path("in/cut.jpg").write_bytes(Path("in/good é.jpg").read_bytes()[:2000])
-    Path("in/empty.mp4").touch()
-    errors = dict.fromkeys(("cut.jpg", "empty.mp4", "absent.png"), ("error", None))
-    assert verdicts(album, "absent.png", status=2) == expected | errors
+    assert lines["noise.bmp"]["leans"] in ("ok", "rb")
+
+
+def test_only_what_is_sure_is_changed(album):
+    Path("in/dull").mkdir()
+    Path("in/noise.bmp").rename("in/dull/noise.bmp")
+    cli("fix", album, "-o", "out")
+    assert set(manifest("out")) == {
+        ("blue.mp4", "repaired", "rb"),
+        ("blue.png", "repaired", "rb"),
+        ("noise.bmp", "copied", None),
+    }
+    assert np.array_equal(read_picture("out/deep/blue.png"), PICTURE)
+    for name in ("good é.jpg", "gray.png", "dull/noise.bmp", "notes.txt"):
+        assert Path("out", name).read_bytes() == Path("in", name).read_bytes()
+    assert Path("out/empty").is_dir()
 
 
 def test_any_order_finds_and_undoes_each_swap():
     for swap, holds in HOLDS.items():
-        write_picture(f"in/{swap}.png", reorder(PICTURE, "bgr", holds[::-1]))
-    assert verdicts("in", "--any-order", status=1) == {f"{s}.png": ("swapped", s) for s in HOLDS}
-    cli("fix", "in", "--any-order", "-o", "out")
-    assert all(np.array_equal(read_picture(f"out/{swap}.png"), PICTURE) for swap in HOLDS)
+        save(f"in/{swap}.png", reorder(decoded(PICTURE), "bgr", holds[::-1]))
+    assert swaps("in", any_order=True) == {f"{swap}.png": swap for swap in HOLDS}
+    fix("in", "out", findings("in", any_order=True))
+    assert all(np.array_equal(read_picture(f"out/{s}.png"), decoded(PICTURE)) for s in HOLDS)
 
 
-def test_only_what_is_sure_is_changed(album):
-    cli("fix", album, "-o", "out")
-    changes = [json.loads(line) for line in Path("out", MANIFEST).read_text().splitlines()]
-    assert {(each["output"], each["swap"]) for each in changes} == {
-        ("out/blue.mp4", "rb"),
-        ("out/deep/blue.png", "rb"),
-    }
-    assert np.array_equal(read_picture("out/deep/blue.png"), PICTURE)
-    for name in ("good é.jpg", "gray.png", "noise.png", "notes.txt"):
-        assert Path("out", name).read_bytes() == Path("in", name).read_bytes()
+def test_only_a_lossless_file_has_a_fingerprint_that_counts():
+    save("in/swapped.png", swapped(decoded(blotches())))
+    save("in/right.png", decoded(blotches(1)))
+    save("in/lossy.jpg", swapped(blotches()))
+    found = {each.path.name: each.verdict for each in findings("in")}
+    assert found == {"swapped.png": "swapped", "right.png": "ok", "lossy.jpg": "unsure"}
 
 
-def test_clashes_are_refused_before_anything_is_written(album):
-    shutil.copytree(album, "twin")
-    assert "both become" in refusal("fix", album, "twin", "-o", "out")
-    assert "within the input" in refusal("fix", album, "-o", "in/out")
-    assert "also the input" in refusal("fix", "in/gray.png", "-o", "in", "--overwrite")
-    assert "--overwrite" in refusal("fix", album, "-o", "twin")
-    assert not list(Path().rglob(MANIFEST))
+def test_a_repair_is_not_repaired_back():
+    save("in/a.png", decoded(swapped(blotches())))
+    fix("in", "out", [Finding(Path("in/a.png"), "swapped", "rb")])
+    assert {each.action for each in fix("out", "again")} == {"copied"}
+    assert Path("again", f"earlier-{MANIFEST}").read_text() == Path("out", MANIFEST).read_text()
 
 
-def repaired(name, action="repaired"):
-    (outcome,) = fix_files(plan([Path(name)], Path("out"), False), Path("out"), "rb")
-    assert outcome.action == action, outcome.error
-    return outcome.output
+def test_dull_files_follow_those_written_like_them():
+    for number in range(6):
+        save(f"in/{number}.jpg", np.roll(swapped(PICTURE), 50 * number, axis=1))
+    dull = blotches(size=(320, 180))
+    save("in/dull.jpg", dull)
+    save("in/size.jpg", blotches())
+    save("in/format.bmp", dull)
+    save("in/sub/folder.jpg", dull)
+    cv2.imwrite("in/tables.jpg", dull, [cv2.IMWRITE_JPEG_QUALITY, 70])
+    left = {name for name, swap in swaps("in").items() if swap != "rb"}
+    assert left == {"size.jpg", "format.bmp", "folder.jpg", "tables.jpg"}
 
 
-@pytest.mark.parametrize("name", ["p.png", "p.tif", "p.ppm"])
-def test_sixteen_bits_are_kept(name):
-    pixels = noise(9, 7, 8 if name == "p.png" else 6).view(np.uint16)
-    cv2.imwrite(name, pixels)
-    pixels[..., :3] = pixels[..., [2, 1, 0]]
-    assert np.array_equal(cv2.imread(str(repaired(name)), cv2.IMREAD_UNCHANGED), pixels)
+def test_a_half_repaired_folder_is_named():
+    save("in/sure.jpg", swapped(PICTURE))
+    save("in/a.bmp", blotches())
+    save("in/b.tif", swapped(blotches()))  # one of the two must lean towards a swap
+    assert half_repaired(findings("in")) == {Path("in"): 1}
+    assert "in may be half repaired" in cli("fix", "in", "-o", "out", status=1).errors
+
+
+def test_exchanged_u_and_v_are_told_from_a_swap_by_the_colours_they_clip():
+    picture = PICTURE.copy()
+    picture[120:160, 20:60] = (200, 15, 15)
+    save("uv/a.bmp", undo(picture, "uv"))
+    save("rb/a.bmp", swapped(picture))
+    assert (swaps("uv"), swaps("rb")) == ({"a.bmp": "uv"}, {"a.bmp": "rb"})
+
+
+def test_the_report_puts_the_likeliest_first_and_keeps_names_as_text():
+    names = ["maybe.png", "<script>alert(1)<.png", "fine.png"]
+    for name in names:
+        save(name, PICTURE)
+    paths = [*map(Path, names)]
+    found = [
+        Finding(paths[0], "unsure", None, 0.9, "rb"),
+        Finding(paths[1], "swapped", "rb", 0.999),
+        Finding(paths[2], "unsure", None, 0.9, "ok"),
+    ]
+    write_report(found, Path("report.html"))
+    page = Path("report.html").read_text()
+    assert page.index("&lt;script&gt;alert") < page.index("maybe.png")
+    assert "<script>alert" not in page and "fine.png" not in page
+    assert page.count("data:image/jpeg") == 6
+
+
+def test_just_the_confirmed_files_are_repaired(album):
+    lines = f'\ufeff"in/noise.bmp"\r\n\r\n{Path("in/good é.jpg").absolute()}\tuv\r\n'
+    Path("list.txt").write_bytes(lines.encode())
+    cli("fix", album, "--confirmed", "list.txt", "-o", "out")
+    assert manifest("out") == [("good é.jpg", "repaired", "uv"), ("noise.bmp", "repaired", "rb")]
+    with pytest.raises(InputError, match=r"line 3: .* is not among the files"):
+        read_confirmed(Path("list.txt"), [Path("in/noise.bmp")], "rb")
 
 
 @pytest.mark.parametrize(
-    ("name", "mode"),
+    ("paths", "output", "overwrite", "words"),
     [
-        ("p.png", "RGBA"),
-        ("p.png", "P"),
-        ("p.tif", "RGBA"),
-        ("p.webp", "RGBA"),
-        ("p.bmp", "P"),
-        ("p.gif", "P"),
+        (["in", "twin"], "out", False, "both become"),
+        (["in"], "in/out", False, "within the input"),
+        (["in/a.png"], "in", True, "also the input"),
+        (["in"], "twin", False, "--overwrite"),
     ],
 )
-def test_lossless_files_stay_exact(name, mode):
-    Image.fromarray(noise(9, 7, 3 if "bmp" in name else 4)).convert(mode).save(
-        name, lossless=True, exact=True
-    )
-    before, after = Image.open(name), Image.open(repaired(name))
-    assert after.mode == mode
-    assert np.array_equal(
-        after.convert("RGBA"), np.asarray(before.convert("RGBA"))[..., [2, 1, 0, 3]]
-    )
+def test_clashes_are_refused_before_anything_is_written(paths, output, overwrite, words):
+    save("in/a.png", PICTURE)
+    shutil.copytree("in", "twin")
+    with pytest.raises(InputError, match=words):
+        plan_copy([*map(Path, paths)], Path(output), overwrite)
+    assert not list(Path().rglob(MANIFEST))
 
 
-@pytest.mark.parametrize("name", ["p.jpg", "p.png", "p.webp", "p.tif", "p.avif"])
-def test_orientation_and_metadata_are_kept(name):
-    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
-    exif.update({274: 6, 271: "Maker"})
-    text.add_text("note", "kept")
-    Image.fromarray(PICTURE).save(
-        name,
-        exif=exif.tobytes(),
-        quality=83 if name != "p.tif" else None,
-        pnginfo=text,
-        comment="kept",
-    )
-    before, after = Image.open(name), Image.open(output := repaired(name))
-    assert distance(read_picture(output), swapped(read_picture(name))) < 3
-    assert after.getexif()[271] == "Maker"
-    assert getattr(after, "quantization", None) == getattr(before, "quantization", None)
-    assert all(after.info.get(key) == before.info.get(key) for key in ("note", "comment"))
-
-
-@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
-def test_animations_keep_frames_and_timing(name):
-    pages = [Image.fromarray(frame) for frame in FRAMES[::10]]
-    pages[0].save(
-        name, save_all=True, append_images=pages[1:], duration=[50, 120, 300], loop=3, lossless=True
-    )
-
-    def frames(path):
-        return [
-            (np.asarray(p.convert("RGB")), p.info["duration"])
-            for p in ImageSequence.Iterator(Image.open(path))
-        ]
-
-    for (before, wait), (after, kept) in zip(frames(name), frames(repaired(name)), strict=True):
-        assert np.array_equal(after, swapped(before))
-        assert kept == wait
+def test_overwriting_keeps_the_manifest_of_files_that_remain():
+    for name in ("one/a.png", "one/b.png", "two/b.png", "two/c.png"):
+        save(name, PICTURE)
+    fix("one", "out", [Finding(Path("one", name), "swapped", "rb") for name in ("a.png", "b.png")])
+    fix("two", "out", [Finding(Path("two/c.png"), "swapped", "rg")], overwrite=True)
+    assert manifest("out") == [("a.png", "repaired", "rb"), ("c.png", "repaired", "rg")]
 
 
 def test_what_cannot_be_repaired_whole_is_named_and_copied():
     Image.fromarray(PICTURE).convert("CMYK").save("print.jpg")
-    assert (
-        "print.jpg cannot be repaired whole"
-        in cli("fix", "print.jpg", "--swap", "rb", "-o", "out", status=2).errors
-    )
+    done = cli("fix", "print.jpg", "--swap", "rb", "-o", "out", status=2)
+    assert "print.jpg cannot be repaired whole" in done.errors
     assert Path("out/print.jpg").read_bytes() == Path("print.jpg").read_bytes()
+    assert "--any-order" in refusal("fix", "print.jpg", "--swap", "rb", "--any-order", "-o", "b")
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("c.mp4", "-colorspace bt709"),
-        ("c.mkv", "-pix_fmt yuv420p10le"),
-        ("c.avi", "-c:v mjpeg -q:v 2"),
-        ("c.mov", "-metadata:s:v rotate=90 -c:v copy"),
-    ],
-)
-def test_a_clip_keeps_its_sound_and_format(name, options, need):
-    write_clip(Path("silent.mp4"), FRAMES)
-    inputs = "-i silent.mp4 -f lavfi -i sine=d=1 -metadata title=kept"
-    subprocess.run(
-        [need("ffmpeg"), "-v", "error", *f"{inputs} {options}".split(), name], check=True
-    )
-
-    def rest(path):
-        with av.open(path) as container:
-            codec, sound = (
-                container.streams.video[0].codec_context,
-                [bytes(p) for p in container.demux(audio=0)],
-            )
-            facts = codec.name, codec.pix_fmt, container.metadata["title"], sound
-        with av.open(path) as container:
-            return facts, next(container.decode(video=0)).rotation
-
-    (before, times), (after, kept) = read_clip(name), read_clip(output := repaired(name))
-    assert rest(output) == rest(name)
-    assert kept == pytest.approx(times, abs=0.002)
-    assert max(distance(a, swapped(b)) for a, b in zip(after, before, strict=True)) < 3.5
+def test_sigterm_leaves_no_scratch_file():
+    write_clip(Path("long.mp4"), FRAMES * 20)
+    with subprocess.Popen([*COMMAND, "fix", "long.mp4", "--swap", "rb", "-o", "out"]) as process:
+        until(lambda: process.poll() is not None or list(Path("out").glob(".partial*")))
+        process.send_signal(signal.SIGTERM)
+    assert [path.name for path in Path("out").iterdir()] == [MANIFEST]
