@@ -268,14 +268,10 @@ class Palette(_Part):
     @classmethod
     def for_filter(cls, names: Sequence[str]) -> "Palette":
         """The palette for a filter that came without one: class names, or colours as `#rrggbb`."""
-        if not any(name.startswith("#") for name in names):
-            return cls.built_in_with(names[0])
-        classes = [_class_around(code) for code in dict.fromkeys(names)]
-        return cls(classes=(classes[0],)).replace(classes=classes)
-
-    @classmethod
-    def built_in_with(cls, name: str) -> "Palette":
-        """The built-in palette that has a class of this name."""
+        if any(name.startswith("#") for name in names):
+            classes = [_class_around(code) for code in dict.fromkeys(names)]
+            return cls(classes=(classes[0],)).replace(classes=classes)
+        name = names[0]
         palettes = [cls.load(each) for each in built_in_names()]
         for palette in palettes:
             if name in palette.names:

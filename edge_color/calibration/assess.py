@@ -14,6 +14,7 @@ from edge_color.palette import Palette
 HELD_OUT = 0.25
 MAX_COLOURS = 50_000
 CONFUSED = 0.4
+"""Two classes that are the same confuse half or more of the smaller one's samples."""
 
 
 class ClassScore(NamedTuple):
@@ -47,6 +48,7 @@ class Assessment:
         hits, totals = self.counts.diagonal(), self.counts.sum(axis=1)
         with np.errstate(invalid="ignore"):
             shares = hits / self.counts.sum(axis=0)[:-1], hits / totals, self.counts[:, -1] / totals
+        shares[0][totals == totals.sum()] = np.nan  # no other class could have been mistaken for it
         return [ClassScore(*row) for row in zip(self.names, *shares, strict=True)]
 
     @property
@@ -64,7 +66,8 @@ class Assessment:
             mixed = self.counts[a, b] + self.counts[b, a]
             if self.alike[a, b]:  # the paper's rule gives disputed colours to neither
                 mixed += min(self.counts[a, -1], self.counts[b, -1])
-            if mixed > CONFUSED * max(min(self.counts[a].sum(), self.counts[b].sum()), 4):
+            smaller = min(self.counts[a].sum(), self.counts[b].sum())
+            if smaller and mixed > CONFUSED * max(smaller, 4):
                 found.append(
                     f"{self.names[a]} and {self.names[b]} overlap: "
                     "some of their pixels cannot be told apart by colour."
@@ -91,9 +94,4 @@ def held_out_trial(
 
 
 def with_margin(palette: Palette, margin: float) -> Palette:
-    """The same spheres with a further share taken off each radius."""
-    fields = palette.model_dump()
-    for each in fields["classes"]:
-        for sphere in each["spheres"]:
-            sphere["radius"] *= 1 - margin
-    return Palette.model_validate(fields)
+    return palette.with_margin(margin)

@@ -20,6 +20,7 @@ Measure = Callable[[Points], tuple[Points, Points]]
 MAX_CANDIDATES = 256
 MAX_EXEMPLARS = 20_000
 REACH, MIN_REACH = 1.5, 4.0
+"""A radius stops at this multiple of its class's extent, plus a few levels of camera noise."""
 
 
 class Prototype(NamedTuple):
@@ -61,6 +62,11 @@ def zero_margin(candidates: Any, own: Any, counts: Any, others: Any) -> tuple[An
                 merits[index] += counts[i]
         radii[index] = math.sqrt(nearest)
     return radii, merits
+
+
+def nearest_distances(points: Points, others: Points) -> Points:
+    """Infinite where there are no others."""
+    return zero_margin(points, points[:0], np.zeros(0, np.int64), others)[0]
 
 
 def covariance_of(points: Points, counts: Any = None) -> Points:

@@ -1,22 +1,22 @@
-"""Samples from pictures and their masks."""
+"""Labels from mask pictures, which hold either label numbers or colours."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import ImageOps
 
-from edge_color.calibration.samples import Colours
+from edge_color.calibration.colour_masks import JPEG_ERROR, LOSSY_FORMATS, Painting, find_legend
+from edge_color.calibration.labelled import IGNORED, LabelledPictures, check_names
 from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.palette import BACKGROUND
 from edge_color.pictures import find_pictures, open_picture, read_picture
 
 MASK_ENDINGS = ("", "_mask", "-mask", "_label", "_gt")
-IGNORED = 255
-MERGE_EVERY = 4_000_000
 
 
 def pair_up(images: Path, masks: Path) -> list[tuple[Path, Path]]:
@@ -41,43 +41,54 @@ def pair_up(images: Path, masks: Path) -> list[tuple[Path, Path]]:
     return [(picture, found[0]) for picture, found in pairs]
 
 
-def _mask_values(path: Path, binary: bool) -> tuple[Any, bool]:
-    """One number a pixel, and whether lossy compression may have blurred them."""
-    with open_picture(path) as opened:
-        lossy = opened.format in ("JPEG", "MPO", "WEBP", "AVIF")
-        image = ImageOps.exif_transpose(opened)
-        if image.mode == "P":
-            shown = np.asarray(image.convert("RGBA"))
-            # In a black and white picture, the order of the palette is the editor's accident.
-            if not (binary and np.isin(shown, (0, 255)).all()):
-                return np.asarray(image), lossy
-            image = image.convert("RGBA")
-        values = np.asarray(image).astype(np.int32)
-    if values.ndim == 2:
-        return values, lossy
-    if image.mode.endswith("A"):
-        values, alpha = values[..., :-1], values[..., -1]
-        if alpha.min() < 255:  # painted on a clear layer
-            shades = values.max(axis=2)
-            two_tone = np.ptp(shades[alpha > 127]) > 127 if (alpha > 127).any() else False
-            values = (
-                values * (alpha > 127)[..., None] if two_tone or not binary else alpha[..., None]
-            )
-    if not binary and np.ptp(values, axis=2).any():
-        raise InputError(f"{path} is in colour; save a label mask as gray or indexed numbers.")
-    return values.max(axis=2), lossy
+def _hold_numbers(paths: Sequence[Path], class_count: int) -> bool:
+    """Whether the masks are gray on black, or indexed alike with an index for each class."""
+    colour_of_index: dict[int, Any] = {}
+    on_white = True
+    for path in paths:
+        with open_picture(path) as image:
+            if image.mode == "P" and class_count > 1:
+                table = np.reshape(image.getpalette() or (), (-1, 3))
+                for index in np.unique(image).tolist():
+                    shown = table[index : index + 1].tolist()
+                    if (
+                        class_count < index < IGNORED
+                        or colour_of_index.setdefault(index, shown) != shown
+                    ):
+                        return False
+                on_white = False
+                continue
+            if image.mode.startswith(("I", "F")):
+                return True
+            rgba = np.asarray(image.convert("RGBA"))
+            tolerance = JPEG_ERROR if image.format in LOSSY_FORMATS else 0
+        red, green, blue, alpha = np.moveaxis(rgba, 2, 0).astype(np.int16)
+        if (
+            max(np.abs(red - green).max(), np.abs(green - blue).max()) > tolerance
+            or alpha.min() < 128
+        ):
+            return False
+        border = np.concatenate([green[[0, -1]].ravel(), green[:, [0, -1]].ravel()])
+        on_white &= border.min() >= 255 - tolerance and 1 not in green
+    return not on_white
 
 
 def read_mask(path: Path, class_count: int) -> Any:
-    """0 for background, 1 on for the named classes, and IGNORED for pixels to leave out."""
-    values, lossy = _mask_values(path, binary=class_count == 1)
+    """A mask of numbers: 0 for background, 1 on for the classes, and IGNORED."""
+    with open_picture(path) as opened:
+        lossy, image = opened.format in LOSSY_FORMATS, ImageOps.exif_transpose(opened)
+        as_stored = image.mode.startswith(("I", "F")) or (image.mode == "P" and class_count > 1)
+        values = np.asarray(image if as_stored else image.convert("RGBA").convert("L")).astype(
+            np.int32
+        )
     present = np.flatnonzero(np.bincount(values.ravel().clip(0, 1 << 16)))
     top = int(present[-1])
     if class_count > 1:
         if lossy or len(stray := present[(present > class_count) & (present != IGNORED)]):
             fault = "is lossily compressed" if lossy else f"holds the label {stray[0]}"
             raise InputError(
-                f"{path} {fault}; a label mask is a PNG of 0 to {class_count}, one for each --name."
+                f"{path} {fault}; a label mask is a PNG of 0 to {class_count}, one for "
+                "each --name, or else each name gives its colour, as in --name 'ball=#808080'."
             )
         return values
     if present.tolist() in ([0, 1, IGNORED], [1, IGNORED]):
@@ -88,14 +99,28 @@ def read_mask(path: Path, class_count: int) -> Any:
             f"{path} holds the values {', '.join(map(str, present[:6]))}, so it is not a binary "
             "mask; for a label mask give one --name for each label, in order."
         )
+    if not lossy and present[0] > top // 2 and len(present) > 1:
+        raise InputError(
+            f"{path} has no black, so its background is not known; give the class's colour, "
+            f"as in --name 'ball=#{f'{present[0] & 255:02x}' * 3}'."
+        )
     return (values > top // 2).astype(np.uint8)
 
 
 def labelled_pictures(
-    pairs: Sequence[tuple[Path, Path]], class_count: int
+    pairs: Sequence[tuple[Path, Path]], class_count: int, stated: Mapping[int, int] | None = None
 ) -> Iterator[tuple[Pixels, Any]]:
+    """`stated` holds the labels of the mask colours that the user has named."""
+    paths = [mask for _, mask in pairs]
+    numbered = not stated and _hold_numbers(paths, class_count)
+    legend = {} if numbered else find_legend(paths, class_count, stated or {})
     for picture_path, mask_path in pairs:
-        picture, mask = read_picture(picture_path), read_mask(mask_path, class_count)
+        picture = read_picture(picture_path)
+        mask = (
+            read_mask(mask_path, class_count)
+            if numbered
+            else Painting.read(mask_path).labels(legend)
+        )
         if mask.shape != picture.shape[:2]:
             raise InputError(
                 f"{mask_path} is {mask.shape[1]}x{mask.shape[0]} but {picture_path} is "
@@ -104,23 +129,17 @@ def labelled_pictures(
         yield picture, mask
 
 
-def samples_from_masks(
-    pairs: Sequence[tuple[Path, Path]], names: Sequence[str]
-) -> dict[str, Colours]:
-    """Label 1 is the first name. Label 0, if there is any, is the class `background`."""
-    if len({*names, BACKGROUND}) <= len(names):
-        raise InputError(f"Give each --name once, and none as {BACKGROUND!r}, which is label 0.")
-    labels = {**{name: label for label, name in enumerate(names, 1)}, BACKGROUND: 0}
-    parts: dict[str, list[Colours]] = {name: [] for name in labels}
-    for picture, mask in labelled_pictures(pairs, len(names)):
-        for name, label in labels.items():
-            parts[name].append(
-                Colours.of(picture.reshape(-1, 3).compress(mask.ravel() == label, 0))
-            )
-            if sum(len(part.packed) for part in parts[name][1:]) > MERGE_EVERY:
-                parts[name] = [Colours.merge(parts[name])]
-    samples = {name: Colours.merge(own) for name, own in parts.items()}
-    for name in names:
-        if not samples[name].total:
-            raise InputError(f"The class {name!r} is empty: no mask marks any pixel as it.")
-    return {name: colours for name, colours in samples.items() if colours.total}
+def from_masks(images: Path, masks: Path, options: Sequence[str]) -> LabelledPictures:
+    """`options` are class names, each perhaps with its colour in the masks: `ball=#800000`."""
+    coloured = [m for text in options if (m := re.fullmatch("(.*)=#([0-9a-fA-F]{6})", text))]
+    plain = [text for text in options if text not in (match[0] for match in coloured)]
+    with_colour = list(dict.fromkeys(match[1] for match in coloured if match[1] != BACKGROUND))
+    if plain and with_colour:
+        raise InputError(f"Give {plain[0]!r} its colour too, as in --name '{plain[0]}=#800000'.")
+    if not (names := plain or with_colour):
+        raise InputError("Masks do not name their classes; add --name, once for each.")
+    check_names(names)
+    stated = {int(match[2], 16): [BACKGROUND, *names].index(match[1]) for match in coloured}
+    pairs = pair_up(images, masks)
+    pictures = labelled_pictures(pairs, len(names), stated)
+    return LabelledPictures(names, pictures, [picture for picture, _ in pairs])

@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from edge_color.calibration.ball_list import BallList, Examples, confusion, payoffs
 from edge_color.calibration.margin_setting import Points
+from edge_color.calibration.objective import Examples, confusion, score_gradient
+from edge_color.calibration.sphere_list import SphereList
 from edge_color.jit import compiled
 
 BATCH = 1024
 STAGE_STEPS = 25
 FAR = 7.0  # in units of softness; beyond it a boundary is as good as sharp
-SOFTNESS = (0.3, 0.08)
+# These were chosen with the constants in augmentation.py. Pairs are for the first and last stage.
+SOFTNESS = (0.3, 0.06)
 RATES = (0.08, 0.01)
 SPACE_RATE = 0.3
 
 
 @register_jitable
 def _add_gradient(
-    point: Any, earnings: Any, weight: float, state: Any, softness: float, trail: Any, slope: Any
+    point: Any, rewards: Any, weight: float, state: Any, softness: float, trail: Any, slope: Any
 ) -> None:
     """Rows 0 to 2 of `state` are the matrix; each later row is a centre and a radius."""
     x = state[0, 0] * point[0] + state[0, 1] * point[1] + state[0, 2] * point[2]
@@ -39,11 +41,11 @@ def _add_gradient(
             met, unclaimed = met + 1, unclaimed * (1 - inside)
             if unclaimed < 1e-3:
                 break
-    later = 0.0  # what the point earns from the spheres after this one
+    later = 0.0  # the reward that the point gets from the spheres after this one
     for back in range(met - 1, -1, -1):
         row, inside = int(trail[back, 0]), trail[back, 1]
-        pull = weight * trail[back, 2] * (earnings[row - 3] - later) * inside * (1 - inside)
-        later += inside * (earnings[row - 3] - later)
+        pull = weight * trail[back, 2] * (rewards[row - 3] - later) * inside * (1 - inside)
+        later += inside * (rewards[row - 3] - later)
         slope[row, 3] += pull
         for axis, place in enumerate((x, y, z)):
             outward = pull * (place - state[row, axis]) / trail[back, 3]
@@ -54,7 +56,7 @@ def _add_gradient(
 
 @compiled
 def _ascend(
-    examples: Any, earnings: Any, state: Any, moments: Any, done: int, softness: float, rates: Any
+    examples: Any, rewards: Any, state: Any, moments: Any, done: int, softness: float, rates: Any
 ) -> None:
     """One stage of Adam steps."""
     points, labels, weights = examples
@@ -63,7 +65,7 @@ def _ascend(
         slope[:] = 0
         for at in range(step * BATCH, (step + 1) * BATCH):
             i = at % len(points)
-            _add_gradient(points[i], earnings[labels[i]], weights[i], state, softness, trail, slope)
+            _add_gradient(points[i], rewards[labels[i]], weights[i], state, softness, trail, slope)
         for row in range(len(state)):
             for column in range(4):
                 moments[0, row, column] += 0.1 * (slope[row, column] - moments[0, row, column])
@@ -76,20 +78,20 @@ def _ascend(
             state[row, 3] = max(state[row, 3], 0)
 
 
-def refine(balls: BallList, examples: Examples, importance: Points, stages: int) -> BallList:
+def refine(spheres: SphereList, examples: Examples, importance: Points, stages: int) -> SphereList:
     """`examples` must be shuffled. Boundaries harden, and steps shorten, stage by stage."""
-    points = balls.locate(examples.rgb)
-    state = np.vstack([np.eye(3, 4), np.c_[balls.centers, balls.radii]])
+    points = spheres.locate(examples.rgb)
+    state = np.vstack([np.eye(3, 4), np.c_[spheres.centers, spheres.radii]])
     moments = np.zeros((2, *state.shape))
-    paces = np.r_[[SPACE_RATE] * 3, np.sqrt(balls.radii / 2).clip(1)]
-    start = balls.matrix
+    step_scales = np.r_[[SPACE_RATE] * 3, np.sqrt(spheres.radii / 2).clip(1)]
+    start = spheres.matrix
     schedule = zip(np.geomspace(*SOFTNESS, stages), np.geomspace(*RATES, stages), strict=True)
     for stage, (softness, rate) in enumerate(schedule):
-        predicted = balls.classify(points @ state[:3, :3].T)
-        slopes = payoffs(confusion(examples, predicted, len(importance)), importance)
-        earnings = np.ascontiguousarray(slopes[:, balls.labels])
+        predicted = spheres.classify(points @ state[:3, :3].T)
+        slopes = score_gradient(confusion(examples, predicted, len(importance)), importance)
+        rewards = np.ascontiguousarray(slopes[:, spheres.labels])
         batch = points, examples.labels, examples.weights
-        _ascend(batch, earnings, state, moments, stage * STAGE_STEPS, softness, rate * paces)
+        _ascend(batch, rewards, state, moments, stage * STAGE_STEPS, softness, rate * step_scales)
         centers, radii = state[3:, :3].copy(), state[3:, 3].copy()
-        balls = replace(balls, matrix=state[:3, :3] @ start, centers=centers, radii=radii)
-    return balls
+        spheres = replace(spheres, matrix=state[:3, :3] @ start, centers=centers, radii=radii)
+    return spheres

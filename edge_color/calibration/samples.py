@@ -11,6 +11,21 @@ from numpy.typing import NDArray
 from edge_color.channels import Pixels, check_order, check_pixels
 
 
+def pack(pixels: Pixels, order: str = "rgb") -> NDArray[np.uint32]:
+    """Each pixel as 0xRRGGBB."""
+    packed = np.zeros(pixels.shape[:-1], np.uint32)
+    for channel in "rgb":
+        packed <<= 8
+        packed |= pixels[..., order.index(channel)]
+    return packed
+
+
+def unpack(packed: Any) -> Pixels:
+    return (np.asarray(packed, np.uint32)[..., None] >> np.array([16, 8, 0], np.uint32)).astype(
+        np.uint8
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Colours:
     packed: NDArray[np.uint32]
@@ -21,11 +36,7 @@ class Colours:
     def of(cls, pixels: Any, order: str = "bgr", what: str = "samples") -> "Colours":
         if not np.size(pixels):
             return NO_COLOURS
-        flat = check_pixels(pixels, what).reshape(-1, 3)
-        packed = np.zeros(len(flat), np.uint32)
-        for channel in "rgb":
-            packed <<= 8
-            packed |= flat[:, check_order(order).index(channel)]
+        packed = pack(check_pixels(pixels, what), check_order(order))
         return cls(*np.unique(packed, return_counts=True))
 
     @classmethod
@@ -51,7 +62,7 @@ class Colours:
 
     @property
     def rgb(self) -> Pixels:
-        return (self.packed[:, None] >> np.array([16, 8, 0], np.uint32)).astype(np.uint8)
+        return unpack(self.packed)
 
     @property
     def swatch(self) -> str:
@@ -61,6 +72,10 @@ class Colours:
 
     def recounted(self, counts: NDArray[np.int64]) -> "Colours":
         return Colours(self.packed[counts > 0], counts[counts > 0])
+
+    def mapped(self, rgb: Pixels) -> "Colours":
+        """With each colour replaced by its row of `rgb`."""
+        return Colours.merge([Colours(pack(rgb), self.counts)])
 
     def _tally(self, count: int, rng: Generator) -> NDArray[np.int64]:
         # Even steps through the sorted colours represent them better than a random draw.
@@ -72,11 +87,11 @@ class Colours:
         """`count` RGB pixels in proportion, shuffled."""
         return rng.permutation(np.repeat(self.rgb, self._tally(count, rng), axis=0))
 
-    def thinned(self, most: int, rng: Generator) -> "Colours":
-        """At most `most` distinct colours, with much the same proportions and total."""
-        if len(self.packed) <= most:
+    def thinned(self, limit: int, rng: Generator) -> "Colours":
+        """At most `limit` distinct colours, with much the same proportions and total."""
+        if len(self.packed) <= limit:
             return self
-        return self.recounted(self._tally(most, rng) * round(self.total / most))
+        return self.recounted(self._tally(limit, rng) * round(self.total / limit))
 
     def split(self, share: float, rng: Generator) -> tuple["Colours", "Colours"]:
         """Those kept, of which there is always one, and about `share` held out."""

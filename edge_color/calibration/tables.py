@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,8 @@ import numpy as np
 
 from edge_color.calibration.samples import Colours
 from edge_color.errors import InputError
+
+log = logging.getLogger(__name__)
 
 MAX_TABLE_BYTES = 1 << 30
 FIELDS = ("r", "g", "b", "label")
@@ -71,11 +74,80 @@ def _level(cell: str) -> int:
     raise ValueError(f"{cell.strip()!r} is not a whole number from 0 to 255")
 
 
+def _colour(cell: str, order: str) -> int:
+    """A whole colour in one cell: `#8c5f0a`, `140,95,10`, `(140 95 10)` or `rgb(140, 95, 10)`."""
+    if re.fullmatch("#[0-9a-fA-F]{6}", cell := cell.strip()):
+        return int(cell[1:], 16)
+    levels = re.split(r"[,;\s]+", cell.lower().removeprefix("rgb").strip("()[] "))
+    if len(levels) != 3:
+        raise ValueError(f"{cell!r} is not a colour such as 140,95,10 or #8c5f0a")
+    red, green, blue = (_level(levels[order.index(channel)]) for channel in "rgb")
+    return red << 16 | green << 8 | blue
+
+
+def _is_colour(cell: str) -> bool:
+    with suppress(ValueError):
+        return _colour(cell, "rgb") >= 0
+    return False
+
+
+def _find_class_columns(head: Sequence[str]) -> tuple[int, str, list[str]] | None:
+    """The line number, delimiter and cells of a header that has whole colours right below it."""
+    found = []
+    for delimiter in "\t;|,":
+        rows = [(n, row) for n, row in enumerate(_split(head, delimiter), 1) if _filled(row)]
+        for (number, names), (_, row) in itertools.pairwise(rows):
+            if all(map(_is_colour, _filled(row))):
+                if len(_filled(names)) >= len(_filled(row)) and not any(map(_is_colour, names)):
+                    found.append((number, delimiter, names))
+                break
+    return min(found, key=lambda header: (header[0], -len(header[2])), default=None)
+
+
+def _is_long(header: tuple[int, str, list[str]]) -> bool:
+    """Whether what looks like one class's name is `r,g,b`, split at the wrong delimiter."""
+    return len(_filled(header[2])) == 1 and _find_header(_filled(header[2])) is not None
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _read_class_columns(
+    path: Path, lines: Iterable[str], header: tuple[int, str, list[str]], columns: str | None
+) -> dict[str, Counter[int]]:
+    skipped, delimiter, headings = header
+    order = "".join(_field(word) or "?" for word in re.split(r"[,; ]+", columns or "r,g,b"))
+    if sorted(order) != sorted("rgb"):
+        raise InputError(
+            f"{path} has a column for each class, so give --columns as b,g,r or r,g,b."
+        )
+    names = [" ".join(heading.split()) for heading in headings]
+    classes: dict[str, Counter[int]] = {name: Counter() for name in names if name}
+    rows = _split(itertools.islice(lines, skipped, None), delimiter)
+    for number, row in enumerate(rows, skipped + 1):
+        for name, cell in itertools.zip_longest(
+            names, row if row != headings else (), fillvalue=""
+        ):
+            try:
+                if cell.strip() and not name:
+                    raise ValueError(f"{cell.strip()!r} has no class name above it")
+                if cell.strip():
+                    classes[name][_colour(cell, order)] += 1
+            except ValueError as error:
+                raise InputError(f"{path}, line {number}: {error}.") from None
+    log.info("Read %s as a column for each class, with colours as %s.", path, ",".join(order))
+    return classes
+
+
 def _read(path: Path, columns: str | None, name: str | None) -> dict[str, Counter[int]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         head = list(itertools.islice(file, HEAD_LINES))
         if not "".join(head).strip():
             raise InputError(f"{path} is empty; give a table of red, green, blue and label.")
+        # Classes may be named red, green and blue, so this layout is looked for first.
+        if not name and (header := _find_class_columns(head)) and not _is_long(header):
+            return _read_class_columns(path, itertools.chain(head, file), header, columns)
         skipped, delimiter, fields = _layout(path, head, columns)
         if repeated := [field for field in FIELDS if fields.count(field) > 1]:
             raise InputError(f"{path} has two {repeated[0]} columns; choose with --columns.")
@@ -122,6 +194,8 @@ def samples_from_table(
     if not classes:
         raise InputError(f"{path} has no rows of samples.")
     return {
-        label: Colours.merge([Colours(np.array([*tally], np.uint32), np.array([*tally.values()]))])
+        label: Colours.merge(
+            [Colours(np.array([*tally], np.uint32), np.array([*tally.values()], int))]
+        )
         for label, tally in classes.items()
     }

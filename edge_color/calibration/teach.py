@@ -1,17 +1,27 @@
 """Samples in, Palette out."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from edge_color.calibration.greedy import fit_spheres
 from edge_color.calibration.margin_setting import Points, margin_setting
 from edge_color.calibration.samples import Colours, Samples
-from edge_color.calibration.tolerant import fit_spheres
+from edge_color.channels import check_order, check_pixels
 from edge_color.errors import InputError
-from edge_color.palette import MAX_CLASSES, MAX_SPHERES, ColorClass, Palette, Space, check_name
+from edge_color.light.views import most_varied, view_of
+from edge_color.palette import (
+    MAX_CLASSES,
+    MAX_SPHERES,
+    ColorClass,
+    Palette,
+    Space,
+    check_margin,
+    check_name,
+)
 
 METHODS = ("refined", "paper")
 PAPER_MARGIN, PAPER_ROUNDS, PAPER_MUTATIONS = 0.25, 4, 4
@@ -21,6 +31,7 @@ KEPT_COLOURS = 2000
 def calibrate(
     samples: Mapping[str, Any],
     *,
+    pictures: Iterable[Any] = (),
     order: str = "bgr",
     shares: Mapping[str, float] | None = None,
     method: str = "refined",
@@ -33,7 +44,9 @@ def calibrate(
 
     Args:
         samples: For each class name, its pixels as (..., 3) uint8.
-        order: The pixels' channel order.
+        pictures: The whole pictures that the samples came from. The palette remembers their
+            colours, so that a pipeline can follow the light.
+        order: The channel order of the pixels and the pictures.
         shares: How common each class is in the scene. By default, as in the samples.
         method: "refined", or "paper" for Margin Setting as published.
         margin: The share, from 0 to below 1, taken off each radius. By default it is chosen on
@@ -50,8 +63,9 @@ def calibrate(
         name: each if isinstance(each, Colours) else Colours.of(each, order, f"samples of {name!r}")
         for name, each in samples.items()
     }
-    if margin is not None and not (isinstance(margin, Real) and 0 <= margin < 1):
-        raise InputError(f"margin must be from 0 to below 1, such as 0.25 for 25%, not {margin!r}.")
+    if margin is not None:
+        check_margin(margin)
+    views = most_varied([_view(picture, order) for picture in pictures])
     weights, rng = shares_of(classes, shares), np.random.default_rng(seed)
     colours = list(classes.values())
     if method == "paper":
@@ -66,15 +80,26 @@ def calibrate(
             'Rounds and mutations belong to the method "paper"; choose it or drop them.'
         )
     else:
-        space, spheres = fit_spheres(colours, weights, margin, rng).stored(len(colours))
+        scene = Colours.merge(map(Colours.from_hex, views))
+        space, spheres = fit_spheres(colours, weights, scene, margin, rng).to_palette(len(colours))
     kept = (each.thinned(KEPT_COLOURS, rng).to_hex() for each in colours)
     return Palette(
         space=space,
+        views=views,
         classes=tuple(
             ColorClass(name=name, swatch=classes[name].swatch, spheres=tuple(own), samples=counts)
             for name, own, counts in zip(classes, spheres, kept, strict=True)
         ),
     )
+
+
+def _view(picture: Any, order: str) -> dict[str, int]:
+    pixels = check_pixels(picture, "pictures")
+    if pixels.ndim != 3 or not pixels.size:
+        raise InputError(
+            f"pictures must be a list of H x W x 3 pictures, but one has the shape {pixels.shape}."
+        )
+    return view_of(pixels, check_order(order))
 
 
 def _check_classes(samples: Mapping[str, Any]) -> None:
@@ -86,9 +111,9 @@ def _check_classes(samples: Mapping[str, Any]) -> None:
         check_name(name)
 
 
-def _count(option: str, value: int | None, default: int, least: int, most: int) -> int:
-    if value is not None and not (isinstance(value, int | np.integer) and least <= value <= most):
-        raise InputError(f"{option} must be a whole number from {least} to {most}, not {value!r}.")
+def _count(option: str, value: int | None, default: int, low: int, high: int) -> int:
+    if value is not None and not (isinstance(value, int | np.integer) and low <= value <= high):
+        raise InputError(f"{option} must be a whole number from {low} to {high}, not {value!r}.")
     return default if value is None else value
 
 

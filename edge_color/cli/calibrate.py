@@ -1,6 +1,7 @@
 import logging
 import sys
 import webbrowser
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,6 +12,8 @@ from edge_color.cli import options
 from edge_color.errors import InputError
 
 if TYPE_CHECKING:
+    from edge_color.calibration.samples import Samples
+    from edge_color.channels import Pixels
     from edge_color.video.frame import Source
 
 log = logging.getLogger(__name__)
@@ -22,13 +25,25 @@ def calibrate(
     source: options.SourceText = None,
     camera: options.Camera = None,
     demo: options.Demo = False,
-    images: Annotated[Path | None, Option(metavar="DIR", help="Pictures to teach from.")] = None,
-    masks: Annotated[Path | None, Option(metavar="DIR", help="Their masks, named alike.")] = None,
+    images: Annotated[
+        Path | None, Option(metavar="DIR", help="Pictures to teach from; with no --masks, crops.")
+    ] = None,
+    masks: Annotated[
+        Path | None,
+        Option(metavar="DIR|FILE", help="Their masks, named alike, or LabelMe or COCO JSON."),
+    ] = None,
+    box: Annotated[
+        list[str] | None,
+        Option(metavar="LEFT,TOP,WIDTH,HEIGHT", help="An object in one picture. Repeat for more."),
+    ] = None,
     name: Annotated[
-        list[str] | None, Option(help="The class; for label masks, one for each label from 1.")
+        list[str] | None,
+        Option(
+            help="The class, or one for each label. With its colour in the masks: ball=#800000."
+        ),
     ] = None,
     samples: Annotated[
-        Path | None, Option(metavar="TABLE", help="Rows of colour and label.")
+        Path | None, Option(metavar="TABLE", help="Rows of colour and label, or a column a class.")
     ] = None,
     columns: Annotated[str | None, Option(help="For a table with no header: b,g,r,label.")] = None,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE")] = Path("palette.json"),
@@ -41,7 +56,7 @@ def calibrate(
     mutations: Annotated[int | None, Option(help="For --method paper.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     palette: Annotated[
-        Path | None, Option(metavar="FILE", help="Go on painting from this palette.")
+        str | None, Option(metavar="P", help="Go on painting from this file or built-in palette.")
     ] = None,
     serve: Annotated[str, Option(metavar="[HOST:]PORT", help="Where to serve the page.")] = "8000",
     order: options.Order = "auto",
@@ -52,52 +67,91 @@ def calibrate(
     white_balance: options.WhiteBalance = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Teach a palette from masks, from a table, or by painting in a browser."""
+    """Teach a palette from masks, crops, a box or a table, or by painting in a browser."""
     from edge_color.files import check_output
 
+    if box and source and not images:
+        source, images = None, Path(source)
     painting = source is not None or camera is not None or demo
     if painting + bool(images or masks) + bool(samples) != 1:
         raise InputError(
-            "Teach from one of: --images with --masks and --name; --samples TABLE; "
-            "or a source, --camera N or --demo to paint on."
+            "Teach from one of: --images, with --masks or as crops; a picture with --box; "
+            "--samples TABLE; or a source, --camera N or --demo to paint on."
         )
     settings = {"method": method, "margin": margin, "rounds": rounds, "mutations": mutations}
     if painting:
         tuned = method != "refined" or (margin, rounds, mutations) != (None, None, None)
-        if name or report or columns or tuned:
+        if name or box or report or columns or tuned:
             raise InputError(
                 "When painting, names and the margin are set in the page; drop those options."
             )
-        check_output(output, overwrite=overwrite, inputs=[palette] if palette else ())
+        check_output(output, overwrite=overwrite, inputs=[Path(palette)] if palette else ())
         opened = options.choose_source(
             source, camera, demo, size, fps, (exposure, gain, white_balance)
         )
         return _paint(opened, palette, order.lower(), serve, output, overwrite)
     if palette or order != "auto":
         raise InputError("--palette and --order are for painting; files are read as they are.")
-    if samples and len(name or ()) > 1:
-        raise InputError("A table takes one --name at most; its label column names the classes.")
-    if not (samples or (images and masks and name)):
-        raise InputError("Teaching from pictures needs all of --images, --masks and --name.")
     if report and report.resolve() == output.resolve():
         raise InputError(f"The report and the palette would both be {output}; rename one.")
-    from edge_color.calibration.masks import pair_up, samples_from_masks
-    from edge_color.calibration.tables import samples_from_table
-
-    pairs = pair_up(images, masks) if images and masks else []
-    inputs = [samples] if samples else [path for pair in pairs for path in pair]
+    inputs = [path for given in (samples, images, masks) if given for path in _inputs(given)]
     for path in filter(None, (output, report)):
         check_output(path, overwrite=overwrite, inputs=inputs)
-    if samples:
-        classes = samples_from_table(samples, columns, name[0] if name else None)
+    classes, small, paths = _read(images, masks, box or [], samples, columns, name or [])
+    settings = {**settings, "seed": seed, "pictures": small}
+    shown = paths[:: len(paths) // REPORT_PICTURES or 1][:REPORT_PICTURES]
+    return _teach(classes, settings, output, report, shown)
+
+
+def _inputs(path: Path) -> list[Path]:
+    from edge_color.calibration.annotations import annotation_files
+    from edge_color.pictures import find_files, is_picture
+
+    if not path.is_dir():
+        return [path]
+    return [*filter(is_picture, find_files(path)), *annotation_files(path)]
+
+
+def _read(
+    images: Path | None,
+    masks: Path | None,
+    boxes: list[str],
+    table: Path | None,
+    columns: str | None,
+    names: list[str],
+) -> tuple["Samples", list["Pixels"], Sequence[Path]]:
+    """The samples, and the whole pictures that they came from: in small, and as files."""
+    from edge_color.calibration.annotations import annotation_files, from_annotations
+    from edge_color.calibration.boxes import from_boxes, samples_from_crops
+    from edge_color.calibration.labelled import samples_of
+    from edge_color.calibration.masks import from_masks
+    from edge_color.calibration.tables import samples_from_table
+
+    if boxes and (masks or table):
+        raise InputError("--box marks an object in one picture; drop --masks and --samples.")
+    if table:
+        if len(names) > 1:
+            raise InputError("A table takes one --name at most; its labels name the classes.")
+        return samples_from_table(table, columns, names[0] if names else None), [], []
+    if images is None:
+        raise InputError("--masks needs the pictures that it labels; add --images DIR.")
+    if boxes:
+        labelled = from_boxes(images, boxes, names)
+    elif files := annotation_files(masks or images):
+        labelled = from_annotations(images, files, names)
+    elif masks:
+        labelled = from_masks(images, masks, names)
     else:
-        classes = samples_from_masks(pairs, name or ())
-    shown = [picture for picture, _ in pairs[:: len(pairs) // REPORT_PICTURES or 1]]
-    return _teach(classes, {**settings, "seed": seed}, output, report, shown[:REPORT_PICTURES])
+        return samples_from_crops(images, names), [], []
+    return *samples_of(labelled), labelled.paths
 
 
 def _teach(
-    classes: Any, settings: dict[str, Any], output: Path, report: Path | None, pictures: list[Path]
+    classes: "Samples",
+    settings: dict[str, Any],
+    output: Path,
+    report: Path | None,
+    pictures: Sequence[Path],
 ) -> None:
     from edge_color.calibration import teach
     from edge_color.calibration.assess import Assessment, held_out_trial
@@ -118,6 +172,8 @@ def _teach(
     print_table(("class", "samples", "spheres", "precision", "recall", "unclassified"), rows)
     for warning in assessment.warnings:
         print(warning)
+    if len(classes) == 1:
+        print("There were no other colours to measure precision against.")
     if report:
         page = render_report(palette, trial, held, [read_picture(path) for path in pictures])
         write_atomically(report, page.encode())
@@ -125,20 +181,29 @@ def _teach(
 
 
 def _paint(
-    source: "Source", palette: Path | None, order: str, address: str, output: Path, overwrite: bool
+    source: "Source", palette: str | None, order: str, address: str, output: Path, overwrite: bool
 ) -> None:
     from edge_color.cli.running import run_in_terminal
     from edge_color.runtime.pipeline import Pipeline
     from edge_color.studio.server import open_studio
     from edge_color.video.loop import Meter
-    from edge_color.video.replay import replayed
+    from edge_color.video.player import playable
     from edge_color.video.window import has_display
 
-    source, meter = replayed(source), Meter()
+    source, meter = playable(source), Meter()
     with Pipeline(None, palette, order, paint="overlay") as pipeline:
         if pipeline.palette:
             pipeline.filter = pipeline.palette.foreground
-        studio = open_studio(address, source, pipeline, meter, output, overwrite, "#teach")
+        studio = open_studio(
+            address,
+            source,
+            pipeline,
+            meter,
+            output,
+            overwrite,
+            "#teach",
+            options={"palette": palette} if palette else {},
+        )
         if has_display() and sys.stdout.isatty():
             webbrowser.open(f"{studio.url}#teach")
         run_in_terminal(source, pipeline, meter, [studio], None, paced=True)

@@ -37,8 +37,8 @@ class FixedLight:
     def step(self, sampler: FrameSampler, order: str, prepare: Prepare) -> Light:
         return FIXED
 
-    def prime(self, sampler: FrameSampler, order: str) -> None:
-        """There is nothing to measure."""
+    def close(self) -> None:
+        """There is nothing to release."""
 
 
 class LightPerPicture(FixedLight):
@@ -66,7 +66,7 @@ class LightFollower:
         self._related = self._unrelated = 0
         self._levels = self._levels_measured = np.zeros((3, THUMBNAIL**2))
 
-    def prime(self, sampler: FrameSampler, order: str) -> None:
+    def _restart(self, sampler: FrameSampler, order: str) -> None:
         """Forget the past, and judge this frame now."""
         self._last, self._pending = measure_alone(self._scene, _pixels(sampler, order)), None
         self._levels = self._levels_measured = _sorted_levels(sampler, order)
@@ -76,7 +76,8 @@ class LightFollower:
     def step(self, sampler: FrameSampler, order: str, prepare: Prepare) -> Light:
         """This frame's light. `prepare` is called in the background with each coming one."""
         if self._last is None:
-            self.prime(sampler, order)
+            self._restart(sampler, order)
+            # This starts the thread and loads the compiled code, which would else stall a frame.
             self._pool.submit(measure_again, self._scene, _pixels(sampler, order), self._last, True)
         elif self._frame >= self._next_check:
             self._take_result()
@@ -84,6 +85,9 @@ class LightFollower:
         self._frame += 1
         assert self._last is not None
         return self._last.light
+
+    def close(self) -> None:
+        self._pool.close()
 
     def _take_result(self) -> None:
         if self._pending and self._last:
@@ -98,7 +102,7 @@ class LightFollower:
         if _change(before, self._levels) > JUMP:
             self._related, self._unrelated = 0, self._unrelated + 1
             if self._unrelated >= UNRELATED_RUN:
-                self.prime(sampler, order)
+                self._restart(sampler, order)
             return
         self._related += 1
         if self._unrelated >= UNRELATED_RUN and self._related < RELATED_RUN:

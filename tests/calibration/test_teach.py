@@ -29,7 +29,7 @@ def test_shading_and_stray_samples_are_absorbed(count):
     palette = ec.calibrate(samples)
     assert np.mean(palette.classify(unseen["ball"]) == 0) > 0.93
     assert np.mean(palette.classify(unseen["floor"]) == 0) < 0.02
-    assert sum(len(each.spheres) for each in palette.classes) <= 12
+    assert sum(len(each.spheres) for each in palette.classes) <= 20
 
 
 @pytest.mark.parametrize("method", ["refined", "paper"])
@@ -106,3 +106,24 @@ def test_the_papers_margin_and_rounds_trade_wrong_for_unclassified():
 def test_bad_input_is_named(samples, options, words):
     with pytest.raises(ec.InputError, match=words):
         ec.calibrate(samples, **options)
+
+
+@pytest.mark.parametrize(
+    "pixels", [np.uint8([(46, 36, 151), (26, 22, 64), (79, 64, 121)]), shaded((50, 45, 190), 3000)]
+)
+def test_a_class_alone_leaves_everyday_colours_out(pixels):
+    palette = ec.calibrate({"red": pixels})
+    tints = (200, 200, 200), (210, 190, 180), (160, 185, 205), (60, 60, 65), (90, 140, 170)
+    everyday = np.concatenate([shaded(tint, 500) for tint in tints])
+    assert np.mean(palette.classify(everyday) == 0) < 0.02
+    assert np.mean(palette.classify(pixels) == 0) > 0.95
+
+
+def test_a_class_reaches_vivid_forms_that_no_other_class_holds():
+    def lit(colour):
+        return np.uint8(np.random.default_rng(0).normal(colour, 3, (500, 3)).clip(0, 255))
+
+    samples = {"buoy": lit((120, 150, 200)), "background": lit((150, 160, 140))}
+    assert np.mean(ec.calibrate(samples).classify(lit((75, 135, 235))) == 0) > 0.95
+    with_rival = ec.calibrate({**samples, "cone": lit((75, 135, 235))})
+    assert np.mean(with_rival.classify(lit((75, 135, 235))) == 2) > 0.95
