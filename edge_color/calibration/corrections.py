@@ -17,7 +17,7 @@ from edge_color.palette import MAX_COORDINATE, ColorClass, Palette, Sphere
 # These were chosen with strokes simulated on a palette's mistakes, in the teaching halves of the
 # benchmark's scenes. The colours that should stay as they are weigh 1 for each class.
 PAINTED, STAYING = 1500, 12_000
-PAINT_WEIGHT, VARIED_WEIGHT = 4.0, 0.3
+PAINT_WEIGHT, VARIED_WEIGHT, FRAME_WEIGHT = 4.0, 0.15, 4.0
 MIN_WRONG_SHARE = 0.2
 """A stroke that is wrong for less of its pixels weighs less, as those may be slips of the hand."""
 MIN_GAIN, MAX_ROUNDS = 0.05, 16
@@ -47,7 +47,9 @@ def _staying(palette: Palette, scene: Colours, rng: Generator) -> Examples:
     drawn = [each.draw(STAYING // (len(earlier) + 1), rng) for each in (scene, *earlier)]
     rgb = np.concatenate([*drawn, rng.integers(256, size=(STAYING // 4, 3))]).astype(np.float64)
     labels = _classified(palette, rgb)
-    return Examples(rgb, labels, 1 / np.bincount(labels + 1)[labels + 1].clip(PAINTED))
+    weights = 1 / np.bincount(labels + 1)[labels + 1].clip(PAINTED)
+    weights[: len(drawn[0])] += FRAME_WEIGHT / len(drawn[0])
+    return Examples(rgb, labels, weights)
 
 
 def _new_spheres(
