@@ -122,8 +122,6 @@ def _count_text(line: Line, result: "Result") -> str:
 
 def draw_overlay(result: "Result", zones: Sequence[Zone] = (), lines: Sequence[Line] = ()) -> None:
     """On `result.image`: tint every region, outline zones and lines, and box the targets."""
-    if isinstance(zones, str):  # until the pipeline passes its zones
-        return
     image, order = result.image, result.output
     colors = class_colors(result.palette.names if result.palette else ())
     tints = np.array([_in_order(colors[name], order) for name in result.names], np.int32)

@@ -1,8 +1,4 @@
-"""Which regions are parts of one object, and which are specks.
-
-The limits for joining follow from the geometry given beside each. Those for specks were fitted to
-the generated rooms of benchmarks/targets.py.
-"""
+"""Which regions are parts of one object. Each limit follows from the geometry beside it."""
 
 from typing import Any
 
@@ -25,7 +21,7 @@ from edge_color.targets.shapes import (
     extent,
     hull_area,
     inlined,
-    solidity,
+    length,
     unite,
 )
 
@@ -36,12 +32,10 @@ MAX_CUT_WIDTH = 0.18
 MAX_CUT_DEPTH = 0.35
 # The hull's area over that of the disc around it. A square has 0.64.
 MIN_ROUND_OUTLINE = 0.7
+# Half a disc has 0.5. Slices of a disc are no longer together than the longest is alone.
+MIN_SLICED_OUTLINE, MAX_SLICED_GROWTH = 0.5, 1.03
 # No more than about half of an object may be hidden.
 MIN_JOINED_SOLIDITY = 0.45
-
-# The side of the smallest target, as a share of the frame's: 14 pixels in all at 640x480.
-SPECK_AREA_PER_SIDE = 0.025
-RAGGED_SHARE = 0.25
 
 
 @inlined
@@ -66,7 +60,9 @@ def _is_one_object(large: Any, small: Any, union: Any) -> bool:
     cut_width = (hull - hull_area(large) - hull_area(small)) / cut_length
     if cut_width <= min(MAX_CUT_WIDTH * cut_length, MAX_CUT_DEPTH * extent(large, across)):
         return True
-    return hull / disc_area(union) > max(MIN_ROUND_OUTLINE, hull_area(large) / disc_area(large))
+    is_slice = length(union) <= MAX_SLICED_GROWTH * length(large)
+    needed = MIN_SLICED_OUTLINE if is_slice else MIN_ROUND_OUTLINE
+    return hull / disc_area(union) > max(needed, hull_area(large) / disc_area(large))
 
 
 @inlined
@@ -93,24 +89,3 @@ def join_fragments(shapes: Any, owners: Any) -> None:
                     if _is_one_object(large, small, union):
                         absorb(shapes, first, second, owners)
                         grown = True
-
-
-@compiled
-def object_scores(shapes: Any, usual_areas: Any, frame_area: float) -> Any:
-    """Above 0 for an object and below for a speck: the log of its area over the area it needs.
-
-    A solid, compact shape needs little. A ragged or thin one needs a share of the usual area of
-    its class, or of the largest in this frame.
-    """
-    largest = usual_areas.copy()
-    for shape in shapes:
-        largest[int(shape[CLASS])] = max(largest[int(shape[CLASS])], shape[AREA])
-    scores = np.full(len(shapes), -np.inf)
-    floor = SPECK_AREA_PER_SIDE * np.sqrt(frame_area)
-    for index, shape in enumerate(shapes):
-        if shape[AREA]:
-            neat = min(solidity(shape) / 0.9, shape[AREA] / disc_area(shape) / 0.55)
-            ragged = min(max((1 - neat) / 0.2, 0.0), 1.0)
-            needed = max(floor * (1 + 2 * ragged), RAGGED_SHARE * largest[int(shape[CLASS])])
-            scores[index] = np.log(shape[AREA] / floor) - ragged * np.log(needed / floor)
-    return scores

@@ -27,6 +27,8 @@ MAX_TOUCHING_SOLIDITY = 0.96
 MIN_PART_SOLIDITY = 0.8
 # A change of size that is more than the jitter of a mask from frame to frame.
 SIZE_MARGIN = 1.2
+# Objects that drift apart keep their whole area, and a cut takes some away.
+MAX_CUT_SHARE = 0.95
 ROUNDS = 3
 
 
@@ -104,6 +106,7 @@ def join_hidden(tracks: Any, shapes: Any, taken: Any, owners: Any) -> None:
     """Give a track whose object has shrunk the unclaimed shapes that fit its remembered size."""
     union = np.empty(FIELDS)
     for track in tracks:
+        track.is_cut = False
         if track.match < 0 or not _is_whole(track):
             continue
         own = shapes[track.match]
@@ -112,5 +115,7 @@ def join_hidden(tracks: Any, shapes: Any, taken: Any, owners: Any) -> None:
                 break
             if not taken[index] and shapes[index, AREA] and shapes[index, CLASS] == track.code:
                 unite(own, shapes[index], union)
-                if union[AREA] < track.area and length(union) < SIZE_MARGIN * track.length:
+                is_smaller = union[AREA] < MAX_CUT_SHARE * track.area
+                if is_smaller and length(union) < SIZE_MARGIN * track.length:
                     absorb(shapes, track.match, index, owners)
+                    track.is_cut = True

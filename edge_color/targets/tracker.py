@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_color.jit import compiled
 from edge_color.targets.assignment import assign
-from edge_color.targets.fragments import MIN_FRAGMENT_AREA, join_fragments, object_scores
+from edge_color.targets.fragments import MIN_FRAGMENT_AREA, join_fragments
 from edge_color.targets.motion import TRACK, match_cost, observe, predict
 from edge_color.targets.occlusion import join_hidden, split_touching
 from edge_color.targets.shapes import (
@@ -19,14 +19,19 @@ from edge_color.targets.shapes import (
     RIGHT,
     TOP,
     disc_area,
+    inlined,
     measure_regions,
 )
+from edge_color.targets.specks import object_scores
 
 # A track ends when it has been missed for longer than both of these.
 MAX_GAP_SECONDS, MAX_GAP_FRAMES = 1.0, 3
 MAX_TRACKS = 2 * MAX_REGIONS
-# Shapes down to this score are tracked unreported, so that a speck cannot flicker into a target.
-MIN_SCORE, MAX_SCORE = -1.0, 1.5
+# Scores are those of specks.py, and these limits were fitted with its own. A near miss is tracked
+# unreported, so that it cannot flicker into a target. A far weaker shape can still continue a
+# track, at a cost, since it may be all that shows of its object.
+MIN_NEW_SCORE, MIN_SCORE, MAX_SCORE = -0.7, -3.0, 1.0
+WEAKNESS_COST, TRUST_WEIGHT = 2, 1.5
 
 OBJECT = np.dtype(
     [
@@ -41,23 +46,15 @@ OBJECT = np.dtype(
 
 
 @compiled
-def _usual_areas(tracks: Any) -> Any:
-    """By class, the area of its largest tracked object, seen in this frame or not."""
-    areas = np.zeros(256)
-    for track in tracks:
-        if track.id and track.hits > 1:
-            areas[track.code] = max(areas[track.code], track.area)
-    return areas
-
-
-@compiled
 def _match(tracks: Any, shapes: Any, scores: Any, time: float, frame_area: float) -> Any:
     """Set each track's `match`. Returns which shapes were taken."""
     (candidates,) = np.nonzero(scores > MIN_SCORE)
     costs = np.zeros((len(tracks), max(len(tracks), len(candidates))))
     for row, track in enumerate(tracks):
         for column, index in enumerate(candidates):
-            costs[row, column] = match_cost(track, shapes[index], time, frame_area)
+            cost = match_cost(track, shapes[index], time, frame_area)
+            weakness = max(min(track.score, 0) - scores[index], 0)
+            costs[row, column] = min(cost + WEAKNESS_COST * weakness, 0)
     taken = np.zeros(len(shapes), np.bool_)
     for row, column in enumerate(assign(costs)):
         tracks[row].match = -1
@@ -65,6 +62,20 @@ def _match(tracks: Any, shapes: Any, scores: Any, time: float, frame_area: float
             tracks[row].match = candidates[column]
             taken[candidates[column]] = True
     return taken
+
+
+@inlined
+def _may_return(track: Any, time: float, width: int, height: int) -> bool:
+    """Note that a track was missed, and tell whether to keep it."""
+    track.misses += 1
+    x, y = predict(track, time)
+    if track.misses == 1:
+        if not (0 <= x < width and y < height):
+            return False
+        if y < 0:  # what is thrown out at the top comes back there
+            track.vy = 0
+    is_recent = track.id > 0 and time - track.seen <= MAX_GAP_SECONDS
+    return is_recent or track.misses <= MAX_GAP_FRAMES
 
 
 @compiled
@@ -80,18 +91,17 @@ def _advance(
             observe(track, shapes[track.match], min(score, MAX_SCORE), time)
             if track.id:
                 steady, flow_x, flow_y = steady + 1, flow_x + track.vx, flow_y + track.vy
-        else:
-            track.misses += 1
-            x, y = predict(track, time)
-            is_late = time - track.seen > MAX_GAP_SECONDS or not track.id
-            if (is_late and track.misses > MAX_GAP_FRAMES) or not (
-                0 <= x < width and 0 <= y < height
-            ):
-                continue
+        elif not _may_return(track, time, width, height):
+            continue
         kept[count] = track
         count += 1
     for index, score in enumerate(scores):
-        if score > MIN_SCORE and shapes[index, AREA] and not taken[index] and count < MAX_TRACKS:
+        if (
+            score > MIN_NEW_SCORE
+            and shapes[index, AREA]
+            and not taken[index]
+            and count < MAX_TRACKS
+        ):
             new = kept[count]
             new.code, new.match, new.born = shapes[index, CLASS], index, time
             # On a belt, or under a turning camera, a new object moves as the others do.
@@ -105,7 +115,7 @@ def _advance(
 def _report(tracks: Any, shapes: Any, time: float, last_id: int) -> tuple[Any, int]:
     objects, count = np.zeros(len(tracks), OBJECT), 0
     for track in tracks:
-        if track.match < 0 or track.score < 0:
+        if track.match < 0 or track.score + TRUST_WEIGHT * track.trust < 0:
             continue
         if not track.id:
             track.id = last_id = last_id + 1
@@ -134,10 +144,12 @@ class Tracker:
     def __init__(self) -> None:
         self.tracks = np.zeros(0, TRACK)
         self._last_id = 0
+        self._usual_bulk = np.zeros(256)
 
     def forget(self) -> None:
         """End all tracks. Their ids are not used again."""
         self.tracks = self.tracks[:0]
+        self._usual_bulk[:] = 0
 
     def step(
         self, regions: Any, size: tuple[int, int], time: float, join: bool, keep_specks: bool
@@ -148,7 +160,7 @@ class Tracker:
         owners = np.arange(len(shapes))
         if join:
             join_fragments(shapes, owners)
-        scores = object_scores(shapes, _usual_areas(tracks), frame_area)
+        scores = object_scores(shapes, self._usual_bulk, frame_area)
         if keep_specks:
             scores[shapes[:, AREA] > 0] = MAX_SCORE
         taken = _match(tracks, shapes, scores, time, frame_area)
