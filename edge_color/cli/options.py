@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,8 @@ from edge_color.errors import InputError
 
 if TYPE_CHECKING:
     from edge_color.video.frame import Source
+
+DEMO_FRAMES = 150
 
 SourceText = Annotated[
     str | None,
@@ -26,7 +29,7 @@ Camera = Annotated[str | None, Option(metavar="N", help="A camera's index or dev
 Demo = Annotated[bool, Option("--demo", help="Use generated footage.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="Of a camera, raw frames or the demo.")]
 Fps = Annotated[
-    float | None, Option(min=0.01, max=1000, help="Of a camera, raw frames or pictures.")
+    float | None, Option(min=0.01, max=1000, help="Of a camera, or of a source that states none.")
 ]
 Exposure = Annotated[float | None, Option(min=0, max=1e4, metavar="MS", help="Lock the exposure.")]
 Gain = Annotated[float | None, Option(min=0, max=1e5, help="Lock the gain, in the camera's units.")]
@@ -34,7 +37,11 @@ WhiteBalance = Annotated[
     int | None, Option(min=1000, max=20000, metavar="KELVIN", help="Lock the white balance.")
 ]
 Filter = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A class to find; repeat it, or use commas.")
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="A class to find, or a colour such as '#c80a14'; repeat it, or use commas.",
+    ),
 ]
 PaletteName = Annotated[str | None, Option(metavar="P", help="A palette file or built-in name.")]
 Order = Annotated[
@@ -77,9 +84,10 @@ def choose_source(
     locks: tuple[float | None, float | None, int | None] = (None, None, None),
     format: str | None = None,
     demo_frames: int | None = None,
+    yuv: tuple[str | None, str | None] = (None, None),
+    exclude: Sequence[Path] = (),
 ) -> "Source":
     from edge_color.video.capture import CameraSettings
-    from edge_color.video.demo import demo_source
     from edge_color.video.sources import PIPE, open_camera, open_source
 
     if (source is not None) + (camera is not None) + demo != 1:
@@ -88,7 +96,13 @@ def choose_source(
     if format and source != PIPE:
         raise InputError("--format describes raw frames on standard input; give - as the source.")
     if source is not None:
-        return open_source(source, settings, format)
+        return open_source(source, settings, format, *yuv, exclude)
+    if any(yuv):
+        raise InputError("--yuv-matrix and --yuv-range describe a clip, a URL or raw frames.")
     if camera is not None:
         return open_camera(camera, settings)
+    if settings.locks:
+        raise InputError("--exposure, --gain and --white-balance need a USB or CSI camera.")
+    from edge_color.video.demo import demo_source
+
     return demo_source(settings.size, fps, demo_frames)

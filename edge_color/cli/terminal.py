@@ -1,16 +1,18 @@
-"""Progress and tables for people."""
+"""Progress and tables for people. Rich is imported late, since a piped run needs none of it."""
 
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
-def progress_bar() -> Progress:
+def progress_bar() -> "Progress":
     """Shown only on a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
     console = Console(stderr=True)
     columns = BarColumn(), TextColumn("{task.description}", markup=False), TimeRemainingColumn()
     return Progress(
@@ -25,6 +27,9 @@ def progress_bar() -> Progress:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Cells are shown as they are: a class's name is never read as markup."""
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(*headings, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*row)

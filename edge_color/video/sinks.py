@@ -1,21 +1,29 @@
-"""Pictures, raw frames and blob lines as sinks."""
+"""Pictures and streams of bytes as sinks."""
 
-import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from io import FileIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from edge_color.channels import Pixels, reorder
 from edge_color.files import check_output
-from edge_color.pictures import write_picture
-from edge_color.runtime.blobs import Blob
-from edge_color.runtime.result import Result
 from edge_color.video.frame import Frame
 from edge_color.video.recorder import fit_into
+from edge_color.video.records import blob_record  # noqa: F401
+
+if TYPE_CHECKING:
+    from edge_color.runtime.result import Result
 
 NUMBER = "{frame}"
+
+Encoder = Callable[[int, Frame, "Result"], Any]
+"""Gives the bytes for a frame's number, the frame and its result."""
+
+
+def _bgr(result: "Result") -> Pixels:
+    return result.image if result.output == "bgr" else reorder(result.image, result.output, "bgr")
 
 
 class PictureSink:
@@ -36,9 +44,11 @@ class PictureSink:
     def check(self, path: Path) -> None:
         check_output(path, overwrite=self._overwrite, inputs=self._inputs & {path.resolve()})
 
-    def write(self, number: int, frame: Frame, result: Result) -> None:
+    def write(self, number: int, frame: Frame, result: "Result") -> None:
+        from edge_color.pictures import write_picture
+
         self.check(path := self.path_of(number, frame.name))
-        write_picture(path, result.image)
+        write_picture(path, _bgr(result))
 
     def close(self) -> None:
         """Each picture is complete when written."""
@@ -47,12 +57,13 @@ class PictureSink:
 class ByteSink:
     """Sends what `encode` makes of each frame to a file, or with no path to standard output."""
 
-    def __init__(self, path: Path | None, encode: Callable[[int, Frame, Result], Any]) -> None:
+    def __init__(self, path: Path | None, encode: Encoder) -> None:
         self._path, self._encode = path, encode
         self._file: Any = None
 
-    def write(self, number: int, frame: Frame, result: Result) -> None:
-        if self._file is None:  # unbuffered: each line is flushed, and no lock is held at exit
+    def write(self, number: int, frame: Frame, result: "Result") -> None:
+        # The file is unbuffered, so that each line is flushed and no lock is held at exit.
+        if self._file is None:
             if self._path:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
             self._file = FileIO(self._path or sys.stdout.fileno(), "w", closefd=bool(self._path))
@@ -65,29 +76,12 @@ class ByteSink:
             self._file.close()
 
 
-def raw_frames() -> Callable[[int, Frame, Result], Any]:
+def raw_frames() -> Encoder:
     """BGR bytes, all of the first frame's size, since the reader cannot be told of another."""
     size: list[int] = []
 
-    def encode(number: int, frame: Frame, result: Result) -> Any:
+    def encode(number: int, frame: Frame, result: "Result") -> Any:
         size[:] = size or result.image.shape[:2]
-        return fit_into(result.image, *size)
+        return fit_into(_bgr(result), *size)
 
     return encode
-
-
-def blob_record(number: int, frame: Frame, result: Result, blobs: Iterable[Blob]) -> dict[str, Any]:
-    return {
-        "frame": number,
-        "time": round(frame.time, 6),
-        **({"file": frame.name} if frame.name else {}),
-        "order": result.order,
-        "blobs": [
-            {"name": name, "area": area, "center": (round(x, 3), round(y, 3)), "xyxy": box}
-            for name, area, (x, y), box in blobs
-        ],
-    }
-
-
-def blob_line(number: int, frame: Frame, result: Result) -> bytes:
-    return json.dumps(blob_record(number, frame, result, result.blobs)).encode() + b"\n"

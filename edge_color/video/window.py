@@ -4,17 +4,17 @@ import logging
 import os
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import cv2
-from PIL import Image
-
-from edge_color.runtime.result import Result
+from edge_color.channels import reorder
 from edge_color.video.frame import Frame
+
+if TYPE_CHECKING:
+    from edge_color.runtime.result import Result
 
 log = logging.getLogger(__name__)
 
-MAX_BUSY = 0.25  # share of the loop's time
+MAX_BUSY = 0.25  # the share of the loop's time that drawing may take
 
 
 class Window:
@@ -32,14 +32,17 @@ class Window:
         self._open = False
         self._root.quit()
 
-    def write(self, number: int, frame: Frame, result: Result) -> None:
+    def write(self, number: int, frame: Frame, result: "Result") -> None:
+        import cv2
+        from PIL import Image
+
         if (start := time.perf_counter()) < self._due:
             return
-        height, width = result.image.shape[:2]
+        height, width = result.image.shape[0], result.image.shape[1] * float(frame.aspect)
         room = self._root.winfo_screenwidth() / width, self._root.winfo_screenheight() / height
         scale = min(1, 0.8 * min(room))
         size = max(1, int(width * scale)), max(1, int(height * scale))
-        rgb = cv2.cvtColor(cv2.resize(result.image, size), cv2.COLOR_BGR2RGB)
+        rgb = reorder(cv2.resize(result.image, size), result.output, "rgb")
         self._photo = self._photo_of(Image.fromarray(rgb))
         self._label.configure(image=self._photo)
         self._root.update()
