@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import av
 import numpy as np
@@ -88,3 +89,46 @@ def read_clip(path):
     with av.open(f"file:{path}") as container:
         frames = list(container.decode(video=0))
     return [f.to_ndarray(format="bgr24") for f in frames], [f.time for f in frames]
+
+
+def encode(path, frames, codec="libx264", rate=25, matrix=None, sound=None, options=None, **tags):
+    """Write `av.VideoFrame`s or BGR arrays without the project's recorder.
+
+    `matrix` is a display matrix, `sound` a codec for a beep in the clip's second half second, and
+    `tags` are set on the encoder.
+    """
+    frames = [
+        av.VideoFrame.from_ndarray(each, "bgr24").reformat(format="yuv420p", dst_colorspace=5)
+        if isinstance(each, np.ndarray)
+        else each
+        for each in frames
+    ]
+    with av.open(f"file:{path}", "w") as output:
+        video = output.add_stream(codec, rate, options or {})
+        first = frames[0]
+        tags = {"width": first.width, "height": first.height, "pix_fmt": first.format.name, **tags}
+        for name, value in tags.items():
+            setattr(video.codec_context, name, value)
+        if matrix:
+            video.set_display_matrix(matrix)
+        if sound:
+            audio = output.add_stream(sound, 48000, layout="mono")
+            seconds = np.arange(48000 * len(frames) // rate) / 48000
+            wave = np.sin(3000 * seconds) * (abs(seconds - 0.75) < 0.25) / 2
+            beep = av.AudioFrame.from_ndarray(wave[None].astype(np.float32), "flt", "mono")
+            beep.sample_rate, beep.pts = 48000, 0
+            output.mux(audio.encode(beep) + audio.encode(None))
+        for number, frame in enumerate(frames):
+            frame.pts = number
+            output.mux(video.encode(frame))
+        output.mux(video.encode(None))
+    return Path(path)
+
+
+def numbered(count):
+    """Gray frames whose level tells their number, even after compression."""
+    return [np.full((64, 96, 3), 20 + 3 * number, np.uint8) for number in range(count)]
+
+
+def number_of(frame):
+    return round((frame.to_array().mean() - 18.8) / 3)

@@ -164,8 +164,8 @@ class Clip:
         with open_clip(self.address) as (container, stream):
             step, timed = 1 / (self.stated_fps or rate_of(stream)), has_timestamps(container)
             normalize = Normalizer(stream, self.yuv)
-            origin = start_of(stream) if first else None
-            if origin is not None and timed:
+            opening = next(container.decode(stream), None) if first and timed else None
+            if (origin := opening.time if opening else None) is not None:
                 self._seek(container, stream, origin + first * step)
             now, index = -step, first
             for frame in _decoded(self.address, container, stream):
@@ -192,9 +192,9 @@ class Clip:
                 return
             lead = 2 * lead + 1
 
-    def previews(self, count: int = PREVIEWS) -> list[Pixels]:
-        """Upright BGR frames from all over the clip: key frames, since those decode at once."""
-        found: dict[int | None, Pixels] = {}
+    def previews(self, count: int = PREVIEWS) -> list[Any]:
+        """Pixels from all over the clip. They are key frames, since those decode at once."""
+        found: dict[int | None, Any] = {}
         with open_clip(self.address) as (container, stream):
             stream.codec_context.thread_type = "SLICE"  # frame threads would decode ahead
             normalize = Normalizer(stream, self.yuv)
@@ -206,12 +206,13 @@ class Clip:
                         container.seek(int(seconds / stream.time_base), stream=stream)
                     frame = next(container.decode(stream), None)
                     if frame is not None and frame.pts not in found:
-                        found[frame.pts] = Frame(normalize(frame), 0).to_array()
+                        found[frame.pts] = normalize(frame)
         return list(found.values())
 
 
 def previews(path: Path, count: int = PREVIEWS) -> list[Pixels]:
-    return Clip(path).previews(count)
+    """Up to `count` upright BGR frames from all over a clip."""
+    return [Frame(pixels, 0).to_array() for pixels in Clip(path).previews(count)]
 
 
 def clip_source(

@@ -72,8 +72,8 @@ class Source(Protocol):
 
     def __iter__(self) -> Iterator[Frame]: ...
 
-    def previews(self) -> Iterable[Pixels]:
-        """A few frames from all over the source, if it can tell them in advance."""
+    def previews(self) -> Iterable[Any]:
+        """The pixels of a few frames from all over the source, if it can tell them in advance."""
 
 
 @dataclass
@@ -86,7 +86,7 @@ class Recording:
     fps: float = DEFAULT_FPS
     count: int | None = None
     files: Sequence[Path] = ()
-    preview: Callable[[], Iterable[Pixels]] = tuple
+    preview: Callable[[], Iterable[Any]] = tuple
     seekable: bool = False
     has_fingerprint: bool = False
     sound: str | None = None
@@ -98,7 +98,7 @@ class Recording:
     def __iter__(self) -> Iterator[Frame]:
         return self.read()
 
-    def previews(self) -> Iterable[Pixels]:
+    def previews(self) -> Iterable[Any]:
         return self.preview()
 
 

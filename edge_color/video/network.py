@@ -38,7 +38,9 @@ def _is_file(container: Any) -> bool:
     """A server tells the length of a file, in seconds or in bytes, and never that of a camera."""
     if container.format.name == "mpjpeg" or holds_pictures(container):
         return False  # a snapshot has a length, and some MJPEG cameras claim a huge one
-    return bool(container.duration) or (container.size > 0 and container.format.name != "hls")
+    return bool(container.duration) or (
+        (container.size or 0) > 0 and container.format.name != "hls"
+    )
 
 
 class Stream:
@@ -47,16 +49,22 @@ class Stream:
     def __init__(self, url: str, fps: float | None, yuv: StatedYuv) -> None:
         self.name = redact(url)
         self._url, self._fps, self._yuv = url, fps, yuv
+        self._format: str | None = None
 
     def open(self) -> Any:
-        timeouts = OPEN_SECONDS, READ_SECONDS
+        timeout = OPEN_SECONDS, READ_SECONDS
         try:
-            return open_input(self._url, options=OPTIONS, timeout=timeouts)
+            container = open_input(self._url, format=self._format, options=OPTIONS, timeout=timeout)
         except av.FFmpegError as error:
             raise UnavailableError(
                 f"Cannot open {self.name} ({error.strerror}); "
                 "check the address, the password and the network."
             ) from None  # the cause holds the password
+        if container.format.name == "image2" and (container.size or 0) <= 0:
+            container.close()  # FFmpeg chose this reader for the `.jpg`, but it needs a length
+            self._format = "jpeg_pipe"
+            return self.open()
+        return container
 
     def connect(self, container: Any = None) -> Connection:
         container = container or self.open()
@@ -87,9 +95,10 @@ class Stream:
         period, due = 1 / (self._fps or SNAPSHOT_FPS), time.perf_counter()
         for attempt in itertools.count():
             count = 0
-            for frame in self._frames(self.open() if attempt else container):
-                count += 1
-                yield frame
+            with suppress(OSError):  # FFmpeg's word for the end of an answer that has no length
+                for frame in self._frames(self.open() if attempt else container):
+                    count += 1
+                    yield frame
             if count != 1:
                 return
             due = max(due + period, time.perf_counter())

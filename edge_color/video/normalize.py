@@ -20,7 +20,7 @@ MATRICES = {"bt601": 6, "bt709": 1}
 RANGES = {"limited": 1, "full": 2}
 UNSPECIFIED, BT470BG = 2, 5
 HD_ROWS = 720
-PLANAR_FORMATS: set[str] = set()
+PLANAR_FORMATS = "yuv420p", "yuvj420p", "nv12", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"
 
 Filter = tuple[str, str]
 """An FFmpeg filter's name and arguments."""
@@ -135,7 +135,7 @@ class Normalizer:
                 self._graph = _filter_graph(frame, filters)
             return
         usual_matrix = frame.colorspace in (*MATRICES.values(), UNSPECIFIED, BT470BG)
-        if not (frame.format.name.startswith(("yuv", "nv")) and usual_matrix and PLANAR_FORMATS):
+        if not (frame.format.name.startswith(("yuv", "nv")) and usual_matrix):
             filters.append(_BGR)
         elif filters or frame.format.name not in PLANAR_FORMATS:
             filters.append(("format", "|".join(PLANAR_FORMATS)))

@@ -1,13 +1,11 @@
 """A recording played over and over, with pause, step and seek."""
 
-import itertools
 import logging
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.video.frame import Frame, Recording, Source
 
@@ -61,10 +59,13 @@ class Player:
         self.pause()
         with self._lock:
             index = (self.position if self._wanted is None else self._wanted) + frames
-            self._wanted = index % self.length if self.length else max(0, index)
+            self._wanted = self._wrapped(index)
             self._backwards = frames < 0
 
-    def previews(self) -> Iterable[Pixels]:
+    def _wrapped(self, index: int) -> int:
+        return index % self.length if self.length else max(0, index)
+
+    def previews(self) -> Iterable[Any]:
         return self._recording.previews()
 
     def __iter__(self) -> Iterator[Frame]:
@@ -113,9 +114,9 @@ class Player:
         """The frame at `index`, or else the nearest readable one in the direction of travel."""
         if index == shown.index + 1 and not backwards:
             return self._next() or self._next_round(shown)
-        for earlier in itertools.islice(range(index, -1, -1), MAX_TRIES):
-            frame = self._read_at(earlier)
-            if frame and not (backwards and frame.index > index):
+        for back in range(MAX_TRIES):
+            frame = self._read_at(start := self._wrapped(index - back))
+            if frame and not (backwards and frame.index > start):
                 return frame
         return self._next_round()
 

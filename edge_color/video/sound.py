@@ -8,7 +8,6 @@ import av
 
 from edge_color.video.clips import open_input, start_of
 
-COPIED_CODECS = {"aac", "mp3"}  # every container that we write takes these; others become AAC
 AAC_RATE = 48_000
 LEAD = 0.05  # seconds; a decoder needs the packet or two before the first that is heard
 SEEK_MARGIN = 5  # seconds by which a file's sound may be stored ahead of its video
@@ -45,7 +44,10 @@ class Soundtrack:
 
     @staticmethod
     def _is_copied(stream: Any) -> bool:
-        return stream.codec_context.codec.canonical_name in COPIED_CODECS
+        """Every container that we write takes MP3, and AAC unless it has MPEG-TS's framing."""
+        codec = stream.codec_context
+        name = codec.codec.canonical_name
+        return name == "mp3" or (name == "aac" and bool(codec.extradata))
 
     def _read(self, streams: list[Any]) -> Iterator[tuple[float, Any]]:
         with suppress(av.FFmpegError):  # the video's reader reports a damaged file
@@ -77,7 +79,8 @@ class Soundtrack:
             for frame in packet.decode():
                 frame.pts = round(stamp / frame.time_base)
                 stamp += frame.samples / frame.sample_rate
-                self._output.mux(twin.encode(frame))
+                if frame.pts >= 0:
+                    self._output.mux(twin.encode(frame))
 
     def close(self) -> None:
         """Sound that outlasts the clip's last frame is kept, unless the recording ends sooner."""

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 from edge_color.pictures import read_picture, write_picture
-from edge_color.video.clips import clip_source
 from tests.scenes import (
     COMMAND,
     cli,
@@ -92,19 +91,6 @@ def test_an_animation_keeps_its_frames():
     pages[0].save("a.webp", save_all=True, append_images=pages[1:], duration=200)
     cli("stream", "a.webp", "-o", "out.mp4")
     assert read_clip("out.mp4")[1] == pytest.approx([0, 0.2, 0.4])
-
-
-def test_a_phones_video_is_upright(need):
-    write_clip(Path("side.mp4"), [np.rot90(frame).copy() for frame in FRAMES[:3]])
-    tag = "-metadata:s:v", "rotate=270"
-    modern = b"display_rotation" in subprocess.check_output(
-        [need("ffmpeg"), "-v", "0", "-h", "full"]
-    )
-    arguments = (
-        ["-display_rotation", "270", "-i", "side.mp4"] if modern else ["-i", "side.mp4", *tag]
-    )
-    subprocess.run(["ffmpeg", "-v", "error", *arguments, "-c", "copy", "phone.mp4"], check=True)
-    assert distance(next(iter(clip_source(Path("phone.mp4")))).pixels, FRAMES[0]) < 6
 
 
 @pytest.mark.parametrize(
