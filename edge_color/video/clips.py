@@ -164,9 +164,9 @@ class Clip:
         with open_clip(self.address) as (container, stream):
             step, timed = 1 / (self.stated_fps or rate_of(stream)), has_timestamps(container)
             normalize = Normalizer(stream, self.yuv)
-            opening = next(container.decode(stream), None) if first and timed else None
-            if (origin := opening.time if opening else None) is not None:
-                self._seek(container, stream, origin + first * step)
+            origin, point = self._seek_point(first * step) if first and timed else (None, None)
+            if point is not None:
+                container.seek(point, stream=stream)
             now, index = -step, first
             for frame in _decoded(self.address, container, stream):
                 stamp = frame.time if timed else None
@@ -177,20 +177,19 @@ class Clip:
                     yield Frame(normalize(frame), now, None, index, normalize.aspect)
                     index += 1
 
-    @staticmethod
-    def _seek(container: Any, stream: Any, seconds: float) -> None:
-        """To a key frame that is not later. MPEG-TS has no index, and lands after it."""
-        lead = 0.0
-        while True:
-            stamp = int((seconds - lead) / stream.time_base)
-            container.seek(stamp, stream=stream)
-            key = next((p for p in container.demux(stream) if p.is_keyframe and p.size), None)
-            if seconds - lead < start_of(stream) or (
-                key is not None and (key.pts or 0) * stream.time_base <= seconds
-            ):
+    def _seek_point(self, seconds: float) -> tuple[float | None, int | None]:
+        """The first frame's time, and where to seek for a key frame at most `seconds` after it."""
+        with open_clip(self.address) as (container, stream), suppress(av.FFmpegError):
+            origin = next((frame.time for frame in container.decode(stream)), None)
+            lead = 0.0  # MPEG-TS has no index, and a seek lands after its target
+            while origin is not None and lead < seconds:
+                stamp = round((origin + seconds - lead) / stream.time_base)
                 container.seek(stamp, stream=stream)
-                return
-            lead = 2 * lead + 1
+                key = next(container.decode(stream), None)
+                if key and key.time is not None and key.time <= origin + seconds + 1e-3:
+                    return origin, stamp
+                lead = 2 * lead + 1
+        return None, None
 
     def previews(self, count: int = PREVIEWS) -> list[Any]:
         """Pixels from all over the clip. They are key frames, since those decode at once."""
