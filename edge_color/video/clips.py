@@ -148,6 +148,12 @@ def _decoded(path: Address, container: Any, stream: Any) -> Iterator[Any]:
         raise InputError(f"{name_of(path)} is damaged: {share} of its frames cannot be decoded.")
 
 
+def _time_of(frame: Any, container: Any) -> float | None:
+    """AVI stores only the order of decoding, so FFmpeg's `pts` is wrong around B-frames."""
+    stamp = frame and (frame.dts if container.format.name == "avi" else frame.pts)
+    return None if stamp is None else float(stamp * frame.time_base)
+
+
 def start_of(stream: Any) -> float:
     """The first frame's timestamp, in seconds."""
     return float((stream.start_time or 0) * stream.time_base)
@@ -169,7 +175,7 @@ class Clip:
                 container.seek(point, stream=stream)
             now, index = -step, first
             for frame in _decoded(self.address, container, stream):
-                stamp = frame.time if timed else None
+                stamp = _time_of(frame, container) if timed else None
                 origin = stamp if origin is None else origin
                 stated = -1 if stamp is None or origin is None else stamp - origin
                 now = stated if stated > max(now, -1e-9) else now + step
@@ -180,13 +186,13 @@ class Clip:
     def _seek_point(self, seconds: float) -> tuple[float | None, int | None]:
         """The first frame's time, and where to seek for a key frame at most `seconds` after it."""
         with open_clip(self.address) as (container, stream), suppress(av.FFmpegError):
-            origin = next((frame.time for frame in container.decode(stream)), None)
+            origin = _time_of(next(container.decode(stream), None), container)
             lead = 0.0  # MPEG-TS has no index, and a seek lands after its target
             while origin is not None and lead < seconds:
                 stamp = round((origin + seconds - lead) / stream.time_base)
                 container.seek(stamp, stream=stream)
-                key = next(container.decode(stream), None)
-                if key and key.time is not None and key.time <= origin + seconds + 1e-3:
+                key = _time_of(next(container.decode(stream), None), container)
+                if key is not None and key <= origin + seconds + 1e-3:
                     return origin, stamp
                 lead = 2 * lead + 1
         return None, None

@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_color.channels import Pixels, reorder
 from edge_color.video.frame import Frame
-from edge_color.video.normalize import MATRICES, RANGES
+from edge_color.video.planes import Coding, can_paint_planes, coding_of, from_bgr, paint_planes
 from edge_color.video.sound import Soundtrack
 
 if TYPE_CHECKING:
@@ -46,19 +46,6 @@ def fit_into(image: Pixels, height: int, width: int) -> Pixels:
     return canvas
 
 
-def _to_yuv(bgr: Pixels) -> Any:
-    """In BT.601 and limited range. FFmpeg's conversion is slower than OpenCV's, and darkens."""
-    import cv2
-
-    height, width = bgr.shape[:2]
-    if height % 2 or width % 2:
-        bgr = np.pad(bgr, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-    planes: Any = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
-    picture = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
-    picture.colorspace, picture.color_range = MATRICES["bt601"], RANGES["limited"]
-    return picture
-
-
 class Recorder:
     """The file is made at the first frame, so a source that fails leaves an old one alone.
 
@@ -88,10 +75,8 @@ class Recorder:
         self._origin = self._latest = time
         self._container = self._closing.enter_context(self._open_container())
         self._stream = self._container.add_stream("libx264", self._rate, self.x264)
-        codec = self._stream.codec_context
+        codec = self._coding.tag(self._stream.codec_context)
         codec.height, codec.width, codec.pix_fmt = picture.height, picture.width, "yuv420p"
-        # Without these tags, players would guess the matrix from the size.
-        codec.colorspace, codec.color_range = picture.colorspace, picture.color_range
         codec.time_base = self._stream.time_base = self._tick
         codec.sample_aspect_ratio = aspect
         if self._sound:
@@ -100,15 +85,24 @@ class Recorder:
         self._closing.callback(self._mux, None)
 
     def write(self, number: int, frame: Frame, result: "Result") -> None:
-        bgr = (
-            result.image if result.output == "bgr" else reorder(result.image, result.output, "bgr")
-        )
-        self.add(bgr, frame.time, frame.aspect)
+        if can_paint_planes(frame.pixels, result) and self._takes(frame.size, frame.pixels):
+            self._encode(paint_planes(frame.pixels, result), frame.time, frame.aspect)
+        elif result.output == "bgr":
+            self.add(result.image, frame.time, frame.aspect)
+        else:
+            self.add(reorder(result.image, result.output, "bgr"), frame.time, frame.aspect)
+
+    def _takes(self, size: tuple[int, int], picture: Any) -> bool:
+        """The first frame sets the file's size and coding."""
+        if self._stream is None:
+            self._size, self._coding = size, coding_of(picture)
+        return (self._size, self._coding) == (size, coding_of(picture))
 
     def add(self, bgr: Pixels, time: float, aspect: Fraction = Fraction(1)) -> None:
         if self._stream is None:
-            self._size = bgr.shape[0], bgr.shape[1]
-        self._encode(_to_yuv(fit_into(bgr, *self._size)), time, aspect)
+            self._size, self._coding = (bgr.shape[1], bgr.shape[0]), Coding()
+        width, height = self._size
+        self._encode(from_bgr(fit_into(bgr, height, width), self._coding), time, aspect)
 
     def _encode(self, picture: Any, time: float, aspect: Fraction) -> None:
         if self._stream is None:

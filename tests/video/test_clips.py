@@ -135,6 +135,11 @@ def test_raw_video_keeps_its_rate_unless_one_is_stated(name, codec):
     assert [frame.time for frame in source(name, 50)] == pytest.approx([0, 0.02, 0.04, 0.06])
 
 
+def test_b_frames_in_an_avi_keep_their_times():
+    path = encode("c.avi", numbered(12), options={"bf": "2", "b_strategy": "0"})
+    assert [frame.time for frame in source(path)] == pytest.approx(np.arange(12) / 25)
+
+
 def test_frames_stay_in_the_decoders_planes():
     assert next(iter(source(encode("c.mp4", numbered(1))))).pixels.format.name == "yuv420p"
 

@@ -44,9 +44,31 @@ def test_the_pixel_aspect_ratio_is_kept(suffix):
         assert float(container.streams.video[0].sample_aspect_ratio) == pytest.approx(64 / 45, 0.01)
 
 
+@pytest.mark.parametrize("paint", ["white", "keep", "none"])
+@pytest.mark.parametrize(("matrix", "full"), [(6, False), (1, False), (1, True)])
+def test_planes_reach_the_encoder_untouched_but_for_the_paint(paint, matrix, full, monkeypatch):
+    monkeypatch.setattr(Recorder, "x264", {"qp": "0"})
+    path = encode("in.mp4", landscape(count=2), colorspace=matrix, color_range=1 + full)
+    before = [frame.pixels for frame in clip_source(path)]
+    with ec.Pipeline("red", order="bgr", paint=paint) as pipeline:
+        recorder, results = Recorder(Path("out.mp4"), 25), [pipeline.process(before[0])]
+        pipeline.configure(order="rgb")  # the second frame has to go by way of BGR
+        results.append(pipeline.process(before[1]))
+        for number, result in enumerate(results):
+            recorder.write(number, Frame(before[number], number / 25), result)
+        recorder.close()
+        after = [frame.pixels for frame in clip_source(Path("out.mp4"))]
+        for picture, result in zip(after, results, strict=True):
+            assert distance(pipeline.convert(picture, "bgr"), result.image) < 1.5
+    chosen = results[0].mask > 0
+    kept = {"white": ~chosen, "keep": chosen, "none": ...}[paint]
+    assert chosen.any()
+    assert np.array_equal(after[0].to_ndarray()[:180][kept], before[0].to_ndarray()[:180][kept])
+
+
 def test_a_result_in_rgb_is_recorded_true():
     (picture,) = landscape()
-    transcode(encode("in.mp4", [picture]), "out.mp4", output="rgb")
+    transcode(encode("in.mp4", [picture]), "out.mp4", filter="red", paint="overlay", output="rgb")
     assert distance(read_clip("out.mp4")[0][0], picture) < 6
 
 
