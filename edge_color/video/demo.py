@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 
 from edge_color.channels import Pixels
+from edge_color.libraries import load
 from edge_color.mondrian import mondrian
 from edge_color.video.frame import DEFAULT_FPS, Frame, Recording
 
@@ -20,6 +20,7 @@ BALLS = (((35, 40, 215), 0.085, 0.0), ((30, 205, 240), 0.06, 2.1), ((190, 80, 25
 
 def _texture(shape: tuple[int, int], rng: np.random.Generator, roughness: float) -> Any:
     """Fractal noise of about unit spread."""
+    cv2 = load("cv2")
     sides = 2 ** np.arange(2, 9)
     layers = (
         cv2.resize(

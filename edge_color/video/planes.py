@@ -7,6 +7,7 @@ import numpy as np
 from av.video.reformatter import Colorspace
 
 from edge_color.channels import Pixels
+from edge_color.libraries import load
 from edge_color.video.normalize import MATRICES, RANGES
 
 if TYPE_CHECKING:
@@ -75,8 +76,7 @@ def from_bgr(bgr: Pixels, coding: Coding) -> Any:
     if height % 2 or width % 2:
         bgr = np.pad(bgr, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
     if coding == Coding():
-        import cv2  # it has only this coding, and is several times faster than FFmpeg
-
+        cv2 = load("cv2")  # it has only this coding, and is several times faster than FFmpeg
         planes: Any = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
         return coding.tag(av.VideoFrame.from_numpy_buffer(planes, "yuv420p"))
     picture = av.VideoFrame.from_ndarray(bgr, "bgr24").reformat(

@@ -9,6 +9,7 @@ import av
 import numpy as np
 
 from edge_color.channels import Pixels, reorder
+from edge_color.libraries import load
 from edge_color.video.frame import Frame
 from edge_color.video.planes import Coding, can_paint_planes, coding_of, from_bgr, paint_planes
 from edge_color.video.sound import Soundtrack
@@ -35,8 +36,7 @@ def fit_into(image: Pixels, height: int, width: int) -> Pixels:
     """For outputs of one size, when the source's changes: scaled, with black bars."""
     if image.shape[:2] == (height, width):
         return image
-    import cv2
-
+    cv2 = load("cv2")
     scale = min(height / image.shape[0], width / image.shape[1])
     rows, columns = (max(1, int(side * scale + 1e-6)) for side in image.shape[:2])
     canvas = np.zeros((height, width, 3), np.uint8)

@@ -41,15 +41,9 @@ def _captured(name: str, connect: Callable[[], Connection]) -> Source:
 
 def open_camera(camera: str, settings: CameraSettings) -> Source:
     """By index, device path or `csi://N`."""
-    if camera.startswith("csi://"):
-        if not (sensor := camera.removeprefix("csi://")).isdecimal():
-            raise InputError(f"Name a CSI camera by its number, as csi://0, not {camera!r}.")
-        pipeline = capture.csi_pipeline(int(sensor), settings)
-        return _captured(camera, partial(capture.connect_gstreamer, pipeline))
-    if URL.match(camera):
+    if URL.match(camera) and not camera.startswith("csi://"):
         return open_source(camera, settings)
-    device = capture.stable_device(camera)
-    return _captured(device, partial(capture.connect_usb, device, settings))
+    return _captured(*capture.camera(camera, settings))
 
 
 def _file_source(path: Path, fps: float | None, yuv: StatedYuv, outputs: Sequence[Path]) -> Source:
