@@ -25,6 +25,7 @@ from edge_color.video.normalize import Normalizer, StatedYuv
 
 OPEN_SECONDS, READ_SECONDS = 10, 3
 SNAPSHOT_FPS = 5.0
+ENDLESS_BYTES = 2**31 - 1  # a length that stands for none
 OPTIONS = {
     "rtsp_flags": "prefer_tcp",  # over UDP, a lost packet smears colours until the next key frame
     "fpsprobesize": "0",  # FFmpeg would otherwise watch 20 frames before it gives the first
@@ -36,11 +37,12 @@ MAX_DECODER_DELAY = 32  # frames; H.264 may hold back 16, and the threads a few 
 
 def _is_file(container: Any) -> bool:
     """A server tells the length of a file, in seconds or in bytes, and never that of a camera."""
-    if container.format.name == "mpjpeg" or holds_pictures(container):
-        return False  # a snapshot has a length, and some MJPEG cameras claim a huge one
-    return bool(container.duration) or (
-        (container.size or 0) > 0 and container.format.name != "hls"
-    )
+    size, kind = container.size or 0, container.format.name
+    if holds_pictures(container):  # a snapshot has a length too, and may hold a preview or two
+        return size > 0 and len(list(itertools.islice(container.demux(), 5))) == 5
+    if kind == "mpjpeg":
+        return 0 < size < ENDLESS_BYTES
+    return bool(container.duration) or (size > 0 and kind != "hls")
 
 
 class Stream:
@@ -124,4 +126,7 @@ def url_source(url: str, fps: float | None, yuv: StatedYuv) -> Source:
     if fps and has_timestamps(container):
         raise InputError(f"{remote.name} has its own frame rate; drop --fps.")
     yuv.check(remote.name, stream.codec_context)
+    if holds_pictures(container) and (container.size or 0) > 0:
+        container.close()  # `_is_file` has read the snapshot
+        container = None
     return LiveSource(remote.name, remote.connect(container), remote.connect)

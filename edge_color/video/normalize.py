@@ -26,6 +26,7 @@ Filter = tuple[str, str]
 """An FFmpeg filter's name and arguments."""
 
 _BGR = "format", "bgr24"
+_DEEP = "format", "gbrp16le"  # lut3d is twice as fast on this as on 8 or 10 bits
 
 # By the signs of the display matrix's upper left four numbers.
 _UPRIGHT: dict[tuple[int, ...], list[Filter]] = {
@@ -131,7 +132,7 @@ class Normalizer:
             with TemporaryDirectory() as folder:
                 table = Path(folder, "sdr.cube")
                 hdr.write_table(table, frame.color_trc, frame.color_primaries)
-                filters += [("format", "gbrp10le"), ("lut3d", f"file='{table}'"), _BGR]
+                filters += [_DEEP, ("lut3d", f"file='{table}'"), _BGR]
                 self._graph = _filter_graph(frame, filters)
             return
         usual_matrix = frame.colorspace in (*MATRICES.values(), UNSPECIFIED, BT470BG)

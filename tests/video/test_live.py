@@ -191,6 +191,22 @@ def test_a_slow_reader_gets_the_newest_frame():
         over.set()
 
 
+def test_frames_keep_their_pace_when_the_clock_is_set_back(monkeypatch):
+    wall, taken = [5000], threading.Semaphore(0)
+    monkeypatch.setattr(time, "time", lambda: wall[0])
+
+    def pictures():
+        for wall[0] in (5000, 4940):
+            yield np.array(0)
+            taken.acquire(timeout=30)
+
+    with closing(iter(LiveSource("test", Connection(pictures(), 30), None))) as frames:
+        before, _, after = next(frames), taken.release(), next(frames)
+        taken.release()
+    assert (before.unix_time, after.unix_time) == (5000, 4940)
+    assert 0 < after.time - before.time < 30
+
+
 def test_a_stalled_sink_misses_frames_and_holds_up_nothing():
     class Stalled(list):
         gate = threading.Event()

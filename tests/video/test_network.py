@@ -65,6 +65,12 @@ def test_a_file_is_a_recording(server, name):
     assert [frame.time for frame in take(source, 99)] == pytest.approx(np.arange(30) / 25)
 
 
+def test_a_file_of_jpegs_is_a_recording(server):
+    write_picture("p.jpg", numbered(1)[0])
+    Path("c.mjpeg").write_bytes(Path("p.jpg").read_bytes() * 9)
+    assert len(take(server.open("c.mjpeg"), 99)) == 9
+
+
 @pytest.mark.parametrize("name", ["now.jpg", "now.png", "now.cgi", "live/now.jpg"])
 def test_a_snapshot_is_polled_quietly(server, name, caplog):
     for suffix in ("jpg", "png"):
@@ -73,7 +79,7 @@ def test_a_snapshot_is_polled_quietly(server, name, caplog):
     begun, source = time.monotonic(), server.open(name, fps=20)
     assert source.live
     assert [frame.size for frame in take(source, 3)] == [(96, 64)] * 3
-    assert 3 <= len(server.requests) <= 2 + 20 * (time.monotonic() - begun)
+    assert 3 <= len(server.requests) <= 3 + 20 * (time.monotonic() - begun)
     assert not caplog.text
 
 
