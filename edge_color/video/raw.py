@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from edge_color.channels import PixelFormat
 from edge_color.errors import InputError
+from edge_color.formats import RGB, YUV, PixelFormat
 from edge_color.video.frame import Frame, Recording
 from edge_color.video.normalize import StatedYuv
 
@@ -18,11 +18,10 @@ def raw_source(
     pipe: Any, size: tuple[int, int], format: str | None, fps: float, yuv: StatedYuv
 ) -> Recording:
     pixel_format = PixelFormat(format or "bgr")
-    shape = pixel_format.shape(*size[::-1])
-    if pixel_format.layout(shape, np.uint8).height != size[1]:
-        raise InputError(f"An {format} frame has an even height, not {size[1]}.")
-    is_yuv = not (pixel_format.order or "565" in (pixel_format.name or ""))
-    if is_yuv:
+    shape, packing = pixel_format.shape(*size[::-1]), pixel_format.packing
+    if size[0] % (1 << packing.x_shift) or size[1] % (1 << packing.y_shift):
+        raise InputError(f"A frame in {format} cannot be {size[0]}x{size[1]}; its size is even.")
+    if packing.encoding == YUV:
         yuv.report_assumption(NAME, size)
     else:
         yuv.refuse(NAME)
@@ -39,4 +38,4 @@ def raw_source(
                 return
             yield Frame(pixels, number / fps, index=number)
 
-    return Recording("standard input", read, fps, has_fingerprint=not is_yuv)
+    return Recording("standard input", read, fps, has_fingerprint=packing.encoding == RGB)
