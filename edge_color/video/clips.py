@@ -47,7 +47,7 @@ def open_input(url: str, **settings: Any) -> Any:
     try:
         return av.open(url, **settings)
     except UnicodeDecodeError:  # PyAV 17 trips over a tag that is not UTF-8; 19 lacks the option
-        return av.open(url, **settings, metadata_errors="replace")  # type: ignore[call-overload]
+        return av.open(url, **settings, metadata_errors="surrogateescape")  # type: ignore[call-overload]
 
 
 def video_of(container: Any, name: str) -> Any:
