@@ -86,4 +86,4 @@ def demo_source(size: tuple[int, int] | None, fps: float | None, count: int | No
         pictures = itertools.islice(demo_pictures(size or SIZE, first), count and count - first)
         return (Frame(pixels, n / rate, index=n) for n, pixels in enumerate(pictures, first))
 
-    return Recording("the demo", read, rate, count, seekable=count is not None)
+    return Recording("the demo", read, rate, count, seekable=True)
