@@ -75,16 +75,19 @@ def folder_source(folder: Path, fps: float, outputs: Sequence[Path] = ()) -> Rec
     """Leaves out what an earlier run wrote to `outputs`, if they lie inside the folder."""
     patterns = _patterns_inside(folder, outputs)
     paths: list[Path] = []
-    others: list[Path] = []
+    others: list[str] = []
     for path in find_files(folder):
         relative = path.relative_to(folder)
         if is_hidden(relative) or any(each.match(relative.as_posix()) for each in patterns):
             continue
-        (paths if is_picture(path) else others).append(path)
+        if is_picture(path):
+            paths.append(path)
+        else:
+            others.append(str(relative))
     if not paths:
         raise InputError(f"{folder} holds no pictures; name a folder that does.")
     if others:
-        log.info("Left out, as they are not pictures: %s.", _listed([*map(str, others)], ", "))
+        log.info("Left out, as they are not pictures: %s.", _listed(others, ", "))
     skipped: list[str] = []
     return Recording(
         str(folder),
