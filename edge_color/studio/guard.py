@@ -4,12 +4,11 @@ import ipaddress
 import re
 import secrets
 import socket
-from typing import Any
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY_BYTES = 256 << 10
 HEADERS = {
@@ -18,6 +17,10 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+NEEDS_TOKEN = (
+    "Each start of the studio makes a new token; open the address that it printed after "
+    '"Studio:" (for the service, see journalctl -u edge-color).'
+)
 
 
 def _is_address(name: str) -> bool:
@@ -31,8 +34,8 @@ def _is_address(name: str) -> bool:
 class Guard:
     """`token` is None on loopback. `host` and `port` are what the server was bound to."""
 
-    def __init__(self, app: ASGIApp, host: str, port: int, token: str | None) -> None:
-        self._app, self._token, self._cookie = app, token, f"edge-color-{port}"
+    def __init__(self, host: str, port: int, token: str | None) -> None:
+        self._token, self._cookie = token, f"edge-color-{port}"
         own = socket.gethostname().lower()
         self._names = {"localhost", host.lower(), *((own, f"{own}.local") if token else ())}
 
@@ -61,7 +64,7 @@ class Guard:
         if headers.get("sec-fetch-site") == "cross-site" and not (is_link or stated):
             return 403, "Another site may not use the studio."
         if self._token and not (stated or self._matches(request.cookies.get(self._cookie))):
-            return 401, "Open the address with its token, as printed at start-up."
+            return 401, NEEDS_TOKEN
         if request.method in ("GET", "HEAD"):
             return None
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
@@ -70,18 +73,21 @@ class Guard:
             return 415, "Send JSON."
         return None
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        refusal = self.refusal(request)
+    def with_cookie(self, response: Response) -> Response:
+        """The page's own requests then carry the token."""
+        if self._token:
+            response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
+        return response
 
-        async def send_guarded(message: Any) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(HEADERS)
-                if self._token and not refusal and scope["path"] == "/":
-                    cookie = f"{self._cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
-                    headers.append("Set-Cookie", cookie)
-            await send(message)
+    def around(self, app: ASGIApp) -> ASGIApp:
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            async def send_with_headers(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    MutableHeaders(scope=message).update(HEADERS)
+                await send(message)
 
-        app = PlainTextResponse(refusal[1], refusal[0]) if refusal else self._app
-        await app(scope, receive, send_guarded)
+            refusal = self.refusal(Request(scope))
+            answer = PlainTextResponse(refusal[1], refusal[0]) if refusal else app
+            await answer(scope, receive, send_with_headers)
+
+        return guarded

@@ -6,7 +6,10 @@ import secrets
 import socket
 import sys
 import threading
+import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
@@ -14,14 +17,19 @@ from edge_color.errors import InputError, UnavailableError
 from edge_color.files import check_output
 from edge_color.runtime.pipeline import Pipeline
 from edge_color.runtime.result import Result
-from edge_color.studio.feed import Moment
+from edge_color.studio.feed import ProcessedFrame
 from edge_color.studio.guard import Guard
 from edge_color.studio.routes import build_app
-from edge_color.studio.session import Session
+from edge_color.studio.saving import OutputFiles
+from edge_color.studio.state import StudioState
+from edge_color.studio.view import LiveView
+from edge_color.targets.settings import TargetSettings
 from edge_color.video.frame import Frame, Source
 from edge_color.video.loop import Meter
 
 MAX_CONNECTIONS = 200
+FAREWELL_SECONDS = 0.6
+"""Three of a page's polls, so that it hears of the stop and does not blame the network."""
 
 
 def _listen(address: str) -> tuple[str, socket.socket]:
@@ -42,9 +50,11 @@ def _listen(address: str) -> tuple[str, socket.socket]:
 class Studio:
     """A sink. `url` opens the page, and holds the token if one is needed."""
 
-    def __init__(self, address: str, session: Session) -> None:
-        self.session = session
+    def __init__(
+        self, address: str, view: LiveView, pipeline: Pipeline, files: OutputFiles
+    ) -> None:
         host, listener = _listen(address)
+        self.view, self.state = view, StudioState(view, pipeline, files)
         bound, port = ipaddress.ip_address(listener.getsockname()[0]), listener.getsockname()[1]
         token = None if bound.is_loopback else secrets.token_urlsafe(18)
         shown = (
@@ -52,7 +62,7 @@ class Studio:
         )
         self.url = f"http://{shown}:{port}/" + (f"?token={token}" if token else "")
         config = uvicorn.Config(
-            Guard(build_app(session), host, port, token),
+            build_app(view, self.state, Guard(host, port, token)),
             log_config=None,
             log_level="error",
             access_log=False,
@@ -68,14 +78,15 @@ class Studio:
         self._thread.start()
 
     def write(self, number: int, frame: Frame, result: Result) -> None:
-        self.session.latest = Moment(number, frame, result)
+        self.view.latest = ProcessedFrame(number, frame, result)
 
     def close(self) -> None:
-        for feed in self.session.feeds.values():
-            feed.closed = True
+        self.view.close()
+        if self._server.server_state.connections:
+            time.sleep(FAREWELL_SECONDS)
         self._server.should_exit = True
         self._thread.join(1)  # a stalled viewer would keep it for ever
-        self.session.lesson.close()
+        self.state.close()
 
 
 def open_studio(
@@ -87,12 +98,15 @@ def open_studio(
     overwrite: bool,
     page: str = "",
     *,
-    options: object = None,
+    options: Mapping[str, Any] | None = None,
     config_path: Path | None = None,
 ) -> Studio:
+    """`output` is for the palette. A saved config holds `options`, under the page's changes."""
     if output:
         check_output(output, overwrite=overwrite, inputs=source.files)
-    studio = Studio(address, Session(source, pipeline, meter, output, overwrite))
-    # Past the filter on standard error, which would hide the token.
+    pipeline.configure(targets=pipeline.targets or TargetSettings())
+    files = OutputFiles(output, config_path, overwrite, options)
+    studio = Studio(address, LiveView(source, pipeline, meter), pipeline, files)
+    # This goes past the filter on standard error, which would hide the token.
     print(f"Studio: {studio.url}{page}", file=sys.__stderr__, flush=True)
     return studio

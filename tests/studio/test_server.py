@@ -2,7 +2,6 @@ import asyncio
 import http.client
 import json
 import socket
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import cv2
@@ -10,12 +9,10 @@ import numpy as np
 import pytest
 from starlette.requests import Request
 
-import edge_color as ec
-from edge_color.studio.canvas import Stroke
-from edge_color.studio.feed import Feed, Moment
+from edge_color.studio.feed import Feed, ProcessedFrame
 from edge_color.studio.guard import Guard
-from edge_color.studio.lesson import Lesson
-from tests.scenes import noise, refusal, until
+from tests.scenes import distance, noise, refusal
+from tests.studio.footage import scene
 
 JSON = {"Content-Type": "application/json"}
 
@@ -27,25 +24,38 @@ def ask(url, path, body=None, headers=None):
     return response.status, response.read()
 
 
-def test_routes_and_guards(serve):
-    url = serve("stream", "--demo", "--filter", "red", "--serve", 0)
-    until(lambda: ask(url, "/blobs.json")[0] == 200)
+def test_what_other_programs_read(start):
+    url = start(filter="red", paint="mask").url
     assert json.loads(ask(url, "/blobs.json")[1])["blobs"][0]["name"] == "red"
-    assert cv2.VideoCapture(url + "stream.mjpg").read()[1].shape == (540, 960, 3)
+    assert json.loads(ask(url, "/targets.json")[1])["targets"][0]["center"] == [40, 45]
+    status = json.loads(ask(url, "/status.json")[1])
+    assert (status["state"], status["order"], status["paint"]) == ("playing", "bgr", "mask")
+    assert [each["name"] for each in status["classes"] if each["chosen"]] == ["red"]
+    mask, boxes, original = (
+        cv2.VideoCapture(f"{url}{name}.mjpg").read()[1] for name in ("stream", "boxes", "original")
+    )
+    assert distance(original, scene()) < 4
+    assert np.ptp(mask, axis=2).max() < 10 < np.ptp(boxes, axis=2).max()
+
+
+def test_bad_requests_are_refused(start):
+    url, undo = start(output=None).url, '{"name": "undo"}'
     for status, *request in [
         (403, "/status.json", None, {"Host": "other.example"}),
         (403, "/stream.mjpg", None, {"Sec-Fetch-Site": "cross-site"}),
-        (403, "/undo", "{}", {**JSON, "Origin": "http://other.example"}),
-        (415, "/undo", "{}", {"Content-Type": "text/plain"}),
-        (413, "/strokes", "", {**JSON, "Content-Length": "9999999"}),
-        (400, "/strokes", "{", JSON),
-        (400, "/settings", '{"filter": ["absent"]}', JSON),
-        (400, "/save", '{"path": "chosen.json"}', JSON),
+        (403, "/edit", undo, {**JSON, "Origin": "http://other.example"}),
+        (415, "/edit", undo, {"Content-Type": "text/plain"}),
+        (413, "/edit", "", {**JSON, "Content-Length": "9999999"}),
+        (400, "/edit", "{", JSON),
+        (400, "/edit", '{"name": "set_margin", "arguments": {"margin": NaN}}', JSON),
+        (400, "/edit", '{"name": "undo", "arguments": {"self": 1}}', JSON),
+        (400, "/edit", '{"name": "save_palette", "arguments": {"path": "chosen.json"}}', JSON),
+        (400, "/edit", '{"name": "save_config"}', JSON),
+        (400, "/palette.json", None, None),
         (404, "/../server.py", None, None),
-        (200, "/settings", '{"paint": "mask"}', JSON),
+        (200, "/edit", undo, JSON),
     ]:
         assert ask(url, *request)[0] == status, request
-    assert json.loads(ask(url, "/status.json")[1])["paint"] == "mask"
 
 
 @pytest.mark.parametrize(
@@ -66,7 +76,7 @@ def test_beyond_loopback_a_token_is_needed(query, cookie, status):
         "query_string": query.encode(),
         "headers": headers,
     }
-    refused = Guard(None, "0.0.0.0", 80, "right").refusal(Request(scope))
+    refused = Guard("0.0.0.0", 80, "right").refusal(Request(scope))
     assert (refused and refused[0]) == status
 
 
@@ -79,37 +89,17 @@ def test_a_port_in_use_is_named():
 
 
 def test_ten_viewers_cost_one_encode_a_frame():
-    latest = [Moment(0, None, None)]
-    feed = Feed(lambda: latest[0], lambda moment: noise(32, 32, 3, seed=moment.number))
+    latest = [ProcessedFrame(0, None, None)]
+    feed = Feed(lambda: latest[0], lambda each: noise(32, 32, 3, seed=each.number))
 
     async def watch():
-        stalled, *viewers = everyone = [feed.parts() for _ in range(10)]
+        stalled, *viewers = everyone = [feed.mjpeg() for _ in range(10)]
         await asyncio.gather(*map(anext, everyone))
         assert feed.encodes == 0
         for number in range(5):
-            latest[0] = Moment(number, None, None)
+            latest[0] = ProcessedFrame(number, None, None)
             (shown,) = set(await asyncio.gather(*map(anext, viewers)))
         assert await anext(stalled) == shown
 
     asyncio.run(watch())
     assert feed.encodes == 5
-
-
-def test_teaching_goes_on_another_day_and_mistakes_are_painted_over():
-    red, gray, dim = (20, 20, 200), (120, 120, 120), (10, 10, 90)
-    picture = np.array([red, gray, dim], np.uint8)[:, None].repeat(20, axis=0).repeat(20, axis=1)
-
-    def teach(palette, path, *dabs):
-        lesson = Lesson(ec.Pipeline(palette=palette, order="bgr"), Path(path), False)
-        frame = lesson.freeze(picture)
-        for name, band in dabs:
-            lesson.add(Stroke(frame=frame, name=name, radius=5, points=[(10, 20 * band + 10)]))
-        lesson.save()
-        return ec.Palette.load(path)
-
-    first = teach(
-        None, "a.json", ("ball", 0), ("ball", 1), ("background", 1), ("ball", 2), (None, 2)
-    )
-    assert [list(each.samples) for each in first.classes] == [["#c81414"], ["#787878"]]
-    second = teach(first, "b.json", ("ball", 2))
-    assert second.classify([red, gray, dim]).tolist() == [0, 1, 0]

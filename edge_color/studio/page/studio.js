@@ -1,77 +1,57 @@
-// The page: its two modes, the live pictures and the status.
+// The page: its modes and notices. It draws the server's state, and keeps none of its own.
 
-import { $, changes, get, post, showButtons } from "./common.js";
-import { showLesson } from "./teach.js";
+import { connect, send, state, trouble } from "./connection.js";
+import { $, showTexts } from "./dom.js";
+import { playLive } from "./pictures.js";
+import { showTargets } from "./targets.js";
+import { showTeaching } from "./teach.js";
+import { describeLight, showWatching } from "./watch.js";
 
-const POLL_MS = 150;
-let lost = false;
+const MODES = ["watch", "teach", "targets"];
+const MAX_SKIPPED = 3;
+const NOTICES = {
+  stalled: "The source has stopped sending frames; the picture will go on when it does.",
+  reconnecting: "The source has stopped sending frames, and is being reconnected.",
+  waiting: "No frame has arrived from the source yet.",
+};
 
-// A stream costs the device an encode a frame, so only those in sight stay open.
-function showMode() {
-  const teaching = location.hash === "#teach";
-  document.body.classList.toggle("teaching", teaching);
-  $("to-teach").setAttribute("aria-current", teaching);
-  $("to-watch").setAttribute("aria-current", !teaching);
-  const streams = { result: "boxes.mjpg", original: teaching ? "" : "original.mjpg" };
-  for (const [id, path] of Object.entries(streams)) {
-    const picture = $(id).querySelector("img");
-    const wanted = path && !document.hidden && !lost;
-    if (!wanted) picture.removeAttribute("src");
-    else if (!picture.hasAttribute("src")) picture.src = `${path}?${Date.now()}`;
-  }
+const mode = () => MODES.find((name) => location.hash === `#${name}`) ?? "watch";
+
+function warnings({ warnings, live: { skipped, light, order_state: order } }) {
+  const more = skipped.length - MAX_SKIPPED;
+  return [
+    ...skipped.slice(0, MAX_SKIPPED),
+    more > 0 && `${more} more cannot be read; the terminal names them.`,
+    light?.status === "too far" && describeLight(light),
+    order?.status === "suspect" && mode() !== "watch" && "The colours look swapped; check the channel order under Watch.",
+    ...warnings,
+  ].filter(Boolean);
 }
 
-function describe({ estimate, order }) {
-  if (!estimate) return "as stated";
-  if (estimate.near_gray) return "kept, as the picture is nearly gray";
-  const share = `${(Math.floor(estimate.confidence * 1000) / 10).toFixed(1)}%`;
-  if (estimate.order !== order) return `kept, though this scene leans to ${estimate.order.toUpperCase()} (${share})`;
-  return `${estimate.sure ? "sure" : "unsure"}, ${share} confidence`;
+function showDraft(draft) {
+  $("draft").hidden = !draft;
+  if (!draft) return;
+  const time = new Date(1000 * draft.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  showTexts({ "draft-text": `Work from ${time} was not saved: ${draft.holds.join(", ") || "target filters"}.` });
 }
 
-function showStatus(status, blobs) {
-  const texts = {
-    state: status.state,
-    source: status.source,
-    fps: `${status.fps.toFixed(1)} fps`,
-    latency: `${status.latency_ms.toFixed(1)} ms`,
-    dropped: status.dropped,
-    order: status.order?.toUpperCase() ?? "–",
-    confidence: describe(status),
-    blobs: blobs.length ? `largest: ${blobs[0].name}, ${blobs[0].area} px` : "",
-  };
-  for (const [id, text] of Object.entries(texts)) $(id).textContent = text;
-  $("state").classList.toggle("well", ["live", "playing"].includes(status.state));
-  for (const [id, value] of [["mode", status.paint], ["override", status.order_setting]]) {
-    if ($(id).value !== value) $(id).value = value;
-  }
-  showButtons($("classes"), status.classes, (item) => {
-    item.chosen = !item.chosen;
-    post("settings", { filter: status.classes.filter((each) => each.chosen).map((each) => each.name) });
-  });
+function render() {
+  document.body.dataset.mode = mode();
+  for (const link of document.querySelectorAll("nav a")) link.setAttribute("aria-current", link.hash === `#${mode()}`);
+  $("controls").disabled = Boolean(trouble || !state);
+  showTexts({ notice: trouble?.text ?? NOTICES[state?.live.state] ?? "" });
+  if (!state) return;
+  showTexts({ warnings: trouble ? "" : warnings(state).join("\n") });
+  showDraft(state.draft);
+  showWatching();
+  if (mode() === "teach") showTeaching();
+  if (mode() === "targets") showTargets();
 }
 
-async function poll() {
-  try {
-    const done = changes.done;
-    const status = await get("status.json");
-    const { blobs = [] } = status.order ? await get("blobs.json") : {};
-    lost = false;
-    if (changes.asked === done) { // otherwise it may predate a change
-      showStatus(status, blobs);
-      await showLesson(status);
-    }
-  } catch {
-    lost = true;
-    $("state").textContent = "stopped";
-    $("state").classList.remove("well");
-  }
-  showMode();
-  setTimeout(poll, lost || document.hidden ? 1000 : POLL_MS);
-}
-
-$("mode").onchange = () => post("settings", { paint: $("mode").value });
-$("override").onchange = () => post("settings", { order: $("override").value });
+for (const name of ["resume", "discard"]) $(name).onclick = () => send(name, { draft: state.draft.name });
 history.replaceState(null, "", location.pathname + location.hash); // the token is in a cookie now
-addEventListener("hashchange", showMode);
-addEventListener("load", poll);
+addEventListener("hashchange", render);
+render();
+connect(render);
+playLive($("result-picture"), () => (mode() === "targets" ? "overlay" : "stream"));
+playLive($("original-picture"), () => mode() === "watch" && "original");

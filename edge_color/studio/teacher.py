@@ -1,0 +1,98 @@
+"""Turning a Teaching into the pipeline's palette and filter, in the background."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from edge_color.calibration.assess import overlap_warnings
+from edge_color.calibration.teach import calibrate
+from edge_color.channels import Pixels
+from edge_color.errors import InputError
+from edge_color.palette import Palette
+from edge_color.runtime.pipeline import Pipeline
+from edge_color.studio.teaching import Teaching
+
+
+class Installed(NamedTuple):
+    """What the pipeline is running."""
+
+    palette: Palette
+    """`basic`, while nothing is taught."""
+    filter: tuple[str, ...]
+    is_taught: bool
+    version: str
+
+
+def _warm_up() -> None:
+    """Load the compiled code now, so that the first stroke is as quick as the others."""
+    calibrate({"dark": [(0, 0, 0)], "light": [(255, 255, 255)]}).classify([(0, 0, 0)])
+
+
+class Teacher:
+    """Only its thread sets the pipeline's palette and filter, so the two always agree.
+
+    `settled` is called on that thread whenever the newest teaching has been learned in full.
+    """
+
+    def __init__(self, pipeline: Pipeline, first: Teaching, settled: Callable[[], None]) -> None:
+        self._pipeline, self._settled, self._basic = pipeline, settled, Palette.load("basic")
+        self._wanted, self._best = first, first.start
+        self._learned: object = first.start, first.strokes
+        self._thread = ThreadPoolExecutor(1, "edge-color-teach")
+        self._thread.submit(_warm_up)
+        self._job: Future[None] = Future()
+        self._job.set_result(None)
+        self._warnings: list[str] = []
+        self.installed = Installed(
+            first.start or self._basic, pipeline.filter, bool(first.start), secrets.token_hex(8)
+        )
+
+    @property
+    def busy(self) -> bool:
+        return not self._job.done()
+
+    @property
+    def warnings(self) -> list[str]:
+        fault = (job := self._job).done() and job.exception()
+        return [f"Teaching failed: {fault}"] if fault else self._warnings
+
+    def submit(self, teaching: Teaching, pictures: Mapping[str, Pixels]) -> None:
+        self._wanted = teaching
+        self._job = self._thread.submit(self._learn, teaching, pictures)
+
+    def _learn(self, teaching: Teaching, pictures: Mapping[str, Pixels]) -> None:
+        if teaching is not self._wanted:
+            return
+        material = teaching.start, teaching.strokes
+        if material != self._learned:
+            self._learned = self._best = None
+            for self._best in teaching.palettes(pictures):
+                if material != (self._wanted.start, self._wanted.strokes):
+                    return
+                self._install(self._wanted)
+            self._learned = material
+            self._warnings = overlap_warnings(self._best) if self._best else []
+        self._install(self._wanted)
+        self._settled()
+
+    def _install(self, choices: Teaching) -> None:
+        palette = self._best or self._basic
+        if self._best and palette.margin != choices.margin:
+            palette = palette.with_margin(choices.margin)
+        names = tuple(name for name in palette.names if name in choices.chosen)
+        if (palette, names, bool(self._best)) != self.installed[:3]:
+            self._pipeline.configure(palette=palette, filter=names)
+            self.installed = Installed(palette, names, bool(self._best), secrets.token_hex(8))
+
+    def finished(self) -> Installed:
+        """Waits until all that was submitted has been learned."""
+        while not (job := self._job).done():
+            job.exception()
+        if fault := job.exception():
+            raise InputError(f"Teaching failed: {fault}")
+        return self.installed
+
+    def close(self) -> None:
+        """The last strokes are still learned, so that the draft holds them."""
+        self._thread.shutdown()
