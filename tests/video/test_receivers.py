@@ -59,7 +59,7 @@ def broker(serve, need, port):
     program = need(
         "mosquitto", lambda name: shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
     )
-    subprocess.run([need("mosquitto_passwd"), "-cb", "users", "cam", PASSWORD], check=True)
+    subprocess.run([need("mosquitto_passwd"), "-c", "-b", "users", "cam", PASSWORD], check=True)
     Path("broker.conf").write_text(f"listener {port} 127.0.0.1\npassword_file users\nuser root\n")
     return lambda: serve(program, "-c", "broker.conf")
 
@@ -146,7 +146,7 @@ def test_an_rtsp_server_that_is_late_frozen_and_restarted(serve, need, port, cap
         for _ in range(300):
             with suppress(av.FFmpegError), av.open(address, options=options, timeout=9) as seen:
                 frame = next(seen.decode(video=0))
-                return seen.streams.video[0].codec.name, frame.to_ndarray(format="bgr24")
+                return seen.streams.video[0].name, frame.to_ndarray(format="bgr24")
             time.sleep(0.2)
         raise TimeoutError
 
