@@ -28,10 +28,6 @@ STORAGE_TAGS = {
 DIRECTORY_TAGS = {Tag.SubIFDs, Tag.ExifOffset, Tag.GPSInfo}
 
 
-class NoColourError(Exception):
-    pass
-
-
 def _repair_page(page: Any, swap: str) -> Image.Image:
     if page.mode != "P":
         return Image.fromarray(undo_rgb(np.asarray(page), swap))

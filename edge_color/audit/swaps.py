@@ -49,7 +49,3 @@ def undo_rgb(pixels: NDArray[Any], swap: str, white: int | None = None) -> NDArr
 def undo(bgr: Pixels, swap: str) -> Pixels:
     """How BGR pixels read from a file look once it is repaired."""
     return np.ascontiguousarray(undo_rgb(bgr[..., ::-1], swap)[..., ::-1])
-
-
-def repair_of(swap: str) -> str:
-    return swap

@@ -11,9 +11,11 @@ from edge_color.inference.model import shipped_model
 from edge_color.inference.probes import checked_difference, probe_thumbnails
 from edge_color.inference.trt_runner import open_cached_runner
 from edge_color.mondrian import mondrian
-from edge_color.order.classifier import cpu_classifier
+from edge_color.order.classifier import cpu_classifier, scores_of
 from edge_color.palette import Palette
 from edge_color.runtime.pipeline import Pipeline
+
+PROBES = 6  # the first five are extreme pictures, and the last an ordinary one
 
 
 def _filter(device: str) -> str:
@@ -42,10 +44,10 @@ def cuda_filter() -> str:
 
 def onnx_order() -> str:
     classifier = cpu_classifier()
-    probes = probe_thumbnails(classifier.size, 12)
-    swapped = classifier.runner.scores(np.ascontiguousarray(probes[..., ::-1]))
+    probes = probe_thumbnails(classifier.size, PROBES)
+    swapped = scores_of(classifier.runner.scores, probes[..., ::-1])
     checked_difference(
-        swapped[:, ::-1], classifier.runner.scores(probes), "The swapped picture's score"
+        swapped[:, ::-1], scores_of(classifier.runner.scores, probes), "The swapped picture's score"
     )
     return "scores follow the channels"
 
@@ -54,9 +56,11 @@ def tensorrt_order() -> str:
     classifier = cpu_classifier()
     if not (runner := open_cached_runner(shipped_model("detector"), classifier.runner.info, False)):
         raise UnavailableError("Needs a GPU, TensorRT, PyCUDA and `edge-color export --fp16`.")
-    probes = probe_thumbnails(classifier.size, 12)
+    probes = probe_thumbnails(classifier.size, PROBES)
     with closing(runner):
         largest = checked_difference(
-            runner.scores(probes), classifier.runner.scores(probes), "The engine"
+            scores_of(runner.scores, probes),
+            scores_of(classifier.runner.scores, probes),
+            "The engine",
         )
     return f"within {largest:.4f} of ONNX Runtime"
