@@ -17,7 +17,7 @@ from edge_color.video.capture import Connection
 from edge_color.video.demo import demo_pictures
 from edge_color.video.live import LiveSource
 from edge_color.video.loop import run
-from edge_color.video.outputs import open_outputs
+from edge_color.video.outputs import Destination, Writer
 
 
 class Gauge:
@@ -48,7 +48,8 @@ def main(frames):
     with tempfile.TemporaryDirectory() as folder, ec.Pipeline("red", median=5) as pipeline:
         source = LiveSource("generated camera", connect(), connect)
         video, blobs = (str(Path(folder, name)) for name in ("soak.mkv", "soak.jsonl"))
-        sinks = open_outputs([video], blobs, source, None, False)
+        outputs = Destination.parse("output", video), Destination.parse("blobs", blobs)
+        sinks = Writer(source, []).open(outputs)
         run(source, pipeline, [*sinks, Gauge(frames // 10)], frames)
 
 

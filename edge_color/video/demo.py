@@ -12,7 +12,7 @@ from edge_color.libraries import load
 from edge_color.mondrian import mondrian
 from edge_color.video.frame import DEFAULT_FPS, Frame, Recording
 
-SIZE, FRAMES = (960, 540), 150
+SIZE, FRAMES = (960, 540), 150  # the balls are back where they began after that many frames
 HORIZON = 0.56
 BALLS = (((35, 40, 215), 0.085, 0.0), ((30, 205, 240), 0.06, 2.1), ((190, 80, 25), 0.05, 4.4))
 """BGR, radius as a share of the height, and phase."""

@@ -23,7 +23,7 @@ class Frame:
     pixels: Any
     """What `Pipeline.process` takes: an array, or an upright `av.VideoFrame` in 8-bit YUV."""
     time: float
-    """Seconds from the source's start, on a clock that never steps back."""
+    """Seconds from the source's start. It steps back only when a `Player` starts again."""
     name: str | None = None
     """A picture's path within its folder."""
     index: int = 0

@@ -19,6 +19,7 @@ class Player:
     """A source without end, for a paced loop. Its controls may be used from any thread.
 
     A still or paused frame is repeated, so that it is filtered anew when a setting changes.
+    Time starts again with each round and each jump, which ends tracks and resets counts.
     """
 
     live, dropped = False, 0
@@ -78,11 +79,13 @@ class Player:
                     wanted, backwards, self._wanted = self._wanted, self._backwards, None
                     self.position = frame.index if wanted is None else wanted
                 now += 1 / (REFRESH_FPS if self.paused or frame.name else self.fps)
-                repeats += 1
+                before, repeats = frame.index, repeats + 1
                 if wanted is not None:
                     frame, repeats = self._go_to(wanted, backwards, frame), 0
                 elif not (self.paused or (frame.name and repeats < PICTURE_SECONDS * REFRESH_FPS)):
                     frame, repeats = self._next() or self._next_round(frame), 0
+                if frame.index < before or (wanted is not None and wanted > before + 1):
+                    now = 0.0
         finally:
             self._frames.close()
 

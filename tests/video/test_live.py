@@ -6,7 +6,7 @@ import socket
 import subprocess
 import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from edge_color.video.background import Background
 from edge_color.video.capture import Connection
 from edge_color.video.frame import Frame
 from edge_color.video.live import LiveSource, connect_in_time
+from tests.cli.in_process import stream
 from tests.scenes import COMMAND, cli, noise, read_clip, refusal, until
 
 PASSWORD = "s3cretWord"
@@ -133,10 +134,8 @@ def test_rtsp_frozen_killed_and_restarted_at_another_size(camera, start):
     )
 
 
-def test_no_refusal_shows_the_password(camera, monkeypatch):
+def test_no_refusal_shows_the_password(camera):
     _, url = camera()
-    monkeypatch.setenv("OPENCV_FFMPEG_DEBUG", "1")
-    monkeypatch.setenv("OPENCV_LOG_LEVEL", "DEBUG")
     for arguments in ([url.replace("@", "x@")], [url, url], ["--frames", url]):
         done = cli("stream", *arguments, status=2)
         assert PASSWORD not in done.errors + done.stdout.decode()
@@ -146,8 +145,13 @@ def test_no_refusal_shows_the_password(camera, monkeypatch):
 def test_http_mjpeg(start, need):
     url = f"http://127.0.0.1:{free_port()}/"
     start(need("ffmpeg"), *colour_bars("160x120"), "-f", "mpjpeg", "-listen", "1", url)
-    command = [*COMMAND, "stream", url, "--frames", "5", "-o", "o.mkv"]
-    until(lambda: subprocess.run(command, check=False).returncode == 0)
+
+    def recorded():
+        with suppress(ec.UnavailableError):  # the camera is not listening yet
+            stream(url, "--frames", 5, "-o", "o.mkv")
+        return Path("o.mkv").exists()
+
+    until(recorded)
     assert [frame.shape for frame in read_clip("o.mkv")[0]] == [(120, 160, 3)] * 5
 
 

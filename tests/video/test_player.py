@@ -11,10 +11,10 @@ from edge_color.video.stills import folder_source
 from tests.scenes import encode, noise, number_of, numbered
 
 
-def test_a_clip_plays_round_and_round_in_rising_time():
+def test_a_clip_plays_round_and_round_and_its_time_starts_again():
     frames = list(islice(Player(clip_source(encode("c.mp4", numbered(3)))), 7))
     assert [*map(number_of, frames)] == [0, 1, 2, 0, 1, 2, 0]
-    assert [frame.time for frame in frames] == pytest.approx([n / 25 for n in range(7)])
+    assert [frame.time for frame in frames] == pytest.approx([n % 3 / 25 for n in range(7)])
 
 
 def test_pause_step_and_seek():

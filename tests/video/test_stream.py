@@ -1,19 +1,25 @@
 import json
+import re
 import signal
 import subprocess
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
 
+from edge_color.errors import EdgeColorError, InputError
 from edge_color.pictures import read_picture, write_picture
+from tests.cli.in_process import stream
 from tests.scenes import (
     COMMAND,
     cli,
     distance,
+    encode,
     landscape,
     noise,
+    numbered,
     read_clip,
     refusal,
     swapped,
@@ -31,14 +37,14 @@ def clip():
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts"])
 def test_a_swapped_clip_comes_out_true_from_its_first_frame(suffix):
-    cli("stream", write_clip(Path(f"in{suffix}"), map(swapped, FRAMES)), "-o", f"out{suffix}")
+    stream(write_clip(Path(f"in{suffix}"), map(swapped, FRAMES)), "-o", f"out{suffix}")
     frames, _ = read_clip(f"out{suffix}")
     assert max(distance(*pair) for pair in zip(frames, FRAMES, strict=True)) < 6
 
 
 def test_uneven_timing_is_kept():
     times = [0, 0.04, 0.08, 0.5, 0.54, 1.5]
-    cli("stream", write_clip(Path("in.mkv"), FRAMES[:6], times), "-o", "out.mp4")
+    stream(write_clip(Path("in.mkv"), FRAMES[:6], times), "-o", "out.mp4")
     assert read_clip("out.mp4")[1] == pytest.approx(times, abs=0.002)
 
 
@@ -71,6 +77,15 @@ def test_several_sinks_at_once(clip):
     assert {blob["name"] for blob in lines[0]["blobs"]} == {"red", "yellow"}
 
 
+def test_the_command_keeps_sound_and_cuts_segments():
+    encode("in.mp4", numbered(25), sound="aac")
+    stream("in.mp4", "--order", "bgr", "-o", "{time}.mkv", "--segment", 0.4)
+    assert sorted(len(read_clip(path)[0]) for path in Path().glob("*.mkv")) == [5, 10, 10]
+    for path in Path().glob("*.mkv"):
+        with av.open(str(path)) as container:
+            assert container.streams.audio
+
+
 def test_raw_frames_pass_through_a_pipe():
     frames = noise(3, 5, 7, 3)
     pipe = "stream", "-", "--size", "7x5", "--order", "rgb", "-o", "-"
@@ -81,7 +96,7 @@ def test_raw_frames_pass_through_a_pipe():
 def test_pictures_of_odd_and_changing_size():
     for name, size in (("a 1.png", (101, 55)), ("a 2.jpg", (64, 90)), ("a 10.webp", (200, 40))):
         write_picture(Path("in") / name, landscape(size)[0])
-    cli("stream", "in", "-o", "out.mp4", "-o", "out")
+    stream("in", "-o", "out.mp4", "-o", "out")
     assert [frame.shape for frame in read_clip("out.mp4")[0]] == [(56, 102, 3)] * 3
     assert np.array_equal(read_picture("out/a 1.png"), read_picture("in/a 1.png"))
 
@@ -89,7 +104,7 @@ def test_pictures_of_odd_and_changing_size():
 def test_an_animation_keeps_its_frames():
     pages = [Image.fromarray(frame) for frame in FRAMES[::10]]
     pages[0].save("a.webp", save_all=True, append_images=pages[1:], duration=200)
-    cli("stream", "a.webp", "-o", "out.mp4")
+    stream("a.webp", "-o", "out.mp4")
     assert read_clip("out.mp4")[1] == pytest.approx([0, 0.2, 0.4])
 
 
@@ -116,7 +131,9 @@ def test_mistakes_get_one_sentence(clip, arguments, words):
     for name in ("notes.txt", "text.png"):
         Path(name).write_text("not a picture\n" * 500)
     before = {path: path.read_bytes() for path in Path().glob("*.*") if path.is_file()}
-    assert words in refusal("stream", *arguments)
+    with pytest.raises(EdgeColorError, match=re.escape(words)) as refused:
+        stream(*arguments)
+    assert "\n" not in str(refused.value)
     assert before == {path: path.read_bytes() for path in Path().glob("*.*") if path.is_file()}
 
 
@@ -124,13 +141,16 @@ def test_mistakes_get_one_sentence(clip, arguments, words):
 def test_a_cut_clip_is_reported(suffix):
     data = write_clip(Path(f"whole{suffix}"), noise(40, 64, 64, 3)).read_bytes()
     Path(f"cut{suffix}").write_bytes(data[: len(data) * 6 // 10])
-    assert f"cut{suffix}" in refusal("stream", f"cut{suffix}", "-o", "out.mp4")
+    with pytest.raises(InputError, match=f"cut{suffix}"):
+        stream(f"cut{suffix}", "--order", "bgr", "-o", "out.mp4")
+    if suffix != ".mp4":  # its index is at the end
+        assert 10 < len(read_clip("out.mp4")[0]) < 40
 
 
 @pytest.mark.parametrize(
     ("number", "name"),
     [
-        (signal.SIGINT, "o.mp4"),
+        (signal.SIGINT, "o.mkv"),
         (signal.SIGTERM, "o.mp4"),
         (signal.SIGKILL, "o.mp4"),
         (signal.SIGKILL, "o.mkv"),
@@ -162,8 +182,8 @@ def test_a_recording_survives_a_signal(number, name):
 @pytest.mark.parametrize("option", ["-o", "--blobs"])
 def test_a_full_disk_is_named(option, need):
     Path("full.mp4").symlink_to(need("/dev/full", lambda name: Path(name).exists() and name))
-    line = refusal("stream", "--demo", "--filter", "red", option, "full.mp4", "--overwrite")
-    assert "full.mp4: No space left" in line
+    with pytest.raises(EdgeColorError, match=r"full\.mp4: No space left"):
+        stream("--demo", "--size", "64x64", "--filter", "red", option, "full.mp4", "--overwrite")
 
 
 def test_a_closed_pipe_ends_the_run_quietly():
