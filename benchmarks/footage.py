@@ -20,28 +20,39 @@ SIZE, FPS, LOOP = (1920, 1080), 30, 90
 STRIP, SQUARE = 48, 16
 
 
+def _record(path, frames, **x264):
+    recorder = Recorder(path, FPS)
+    recorder.x264 = x264
+    for number, frame in enumerate(frames):
+        recorder.add(frame, number / FPS)
+    recorder.close()
+
+
+def _repeated(path, output):
+    """The file's packets round and round, for a new stream in `output`."""
+    with av.open(str(path)) as clip:
+        stream = output.add_stream_from_template(clip.streams.video[0])
+        stored = [
+            (bytes(each), each.is_keyframe, round((each.pts - each.dts) * each.time_base * FPS))
+            for each in clip.demux(video=0)
+            if each.size
+        ]
+    for number, (data, is_keyframe, delay) in enumerate(itertools.cycle(stored)):
+        packet = av.Packet(data)
+        packet.stream, packet.is_keyframe, packet.time_base = stream, is_keyframe, Fraction(1, FPS)
+        packet.dts, packet.pts, packet.duration = number, number + delay, 1
+        yield packet
+
+
 def long_clip(source, seconds):
-    """The clip at 1080p, repeated. It is encoded once, and its packets are then copied."""
+    """The clip at 1080p in x264's default quality. It is encoded once, and then repeated."""
     once, target = Path(f"once-{source.stem}.mp4"), Path(f"{source.stem}-{seconds}s.mp4")
     if not once.exists():
-        recorder = Recorder(once, FPS)
-        for number, frame in enumerate(clip_frames(source)):
-            recorder.add(cv2.resize(frame, SIZE), number / FPS)
-        recorder.close()
-    with av.open(str(once)) as short, av.open(str(target), "w") as output:
-        stream = output.add_stream_from_template(short.streams.video[0])
-        packets = [(bytes(p), p.is_keyframe) for p in short.demux(video=0) if p.size]
-        for number, packet in zip(range(seconds * FPS), itertools.cycle(packets)):
-            output.mux(_packet(*packet, number, stream))
+        _record(once, (cv2.resize(frame, SIZE) for frame in clip_frames(source)), preset="veryfast")
+    with av.open(str(target), "w") as output:
+        for packet in itertools.islice(_repeated(once, output), seconds * FPS):
+            output.mux(packet)
     return target
-
-
-def _packet(data, is_keyframe, number, stream):
-    packet = av.Packet(data)
-    packet.stream, packet.is_keyframe, packet.time_base = stream, is_keyframe, Fraction(1, FPS)
-    packet.pts = packet.dts = number
-    packet.duration = 1
-    return packet
 
 
 def _numbered_frames(source):
@@ -121,18 +132,13 @@ class RtspCamera(Camera):
         Path("server.yml").write_text(json.dumps(config))
         self.server = subprocess.Popen(["mediamtx", "server.yml"], stdout=subprocess.DEVNULL)
         self.url = f"rtsp://{address}/live"
-        recorder = Recorder(Path("camera.mp4"), FPS)
-        recorder.x264 = {**recorder.x264, "g": str(FPS)}
-        for number, frame in enumerate(_numbered_frames(source)):
-            recorder.add(frame, number / FPS)
-        recorder.close()
+        settings = {"preset": "veryfast", "tune": "zerolatency", "g": str(FPS)}
+        _record(Path("camera.mp4"), _numbered_frames(source), **settings)
         self._output = av.open(self.url, "w", "rtsp", {"rtsp_transport": "tcp"})
-        with av.open("camera.mp4") as clip:
-            self._stream = self._output.add_stream_from_template(clip.streams.video[0])
-            self._packets = [(bytes(p), p.is_keyframe) for p in clip.demux(video=0) if p.size]
+        self._packets = _repeated("camera.mp4", self._output)
 
     def send(self, number):
-        self._output.mux(_packet(*self._packets[number % LOOP], number, self._stream))
+        self._output.mux(next(self._packets))
 
     def close(self):
         self._output.close()
