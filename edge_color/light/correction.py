@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edge_color.channels import Pixels, check_order, check_pixels, reorder
 from edge_color.jit import compiled
-from edge_color.palette import MATRIX_BITS, NO_CORRECTION, relight
+from edge_color.palette import MATRIX_BITS, MAX_WEIGHT, NO_CORRECTION, relight
 
 Status = Literal["fixed", "taught", "corrected", "unsure", "too far"]
 SUMMARIES = {
@@ -40,7 +40,8 @@ class Light:
     def of(cls, status: Status, matrix: NDArray[np.float64], mean: Any) -> "Light":
         """`mean` is the frame's mean colour."""
         gains = (matrix[:, :3] @ mean + matrix[:, 3]).clip(1) / mean.clip(1)
-        weights = (matrix * (1 << MATRIX_BITS)).round().astype(int).ravel()
+        limits = MAX_WEIGHT * np.array([1, 1, 1, 255])  # within these, `relight` cannot overflow
+        weights = (matrix.clip(-limits, limits) * (1 << MATRIX_BITS)).round().astype(int).ravel()
         return cls(status, tuple(gains.round(3).tolist()), tuple(weights.tolist()))
 
     @cached_property

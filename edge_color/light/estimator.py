@@ -5,17 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_color.light.correction import Light, Status
-from edge_color.light.fitting import IDENTITY, mismatch
+from edge_color.light.fitting import IDENTITY
 from edge_color.light.keyframe import Keyframe
-from edge_color.light.scene import RATIO, Match, Scene
+from edge_color.light.scene import Match, Scene
 from edge_color.light.views import Floats, View, features, transform
 
 # All were chosen on the tuning data that docs/light.md names.
-MIN_SHIFT = 0.015
+MIN_SHIFT = 0.025
 """A map that moves colours less than this is not worth a change, which could only add flicker."""
-MOVING_RATIO = 0.45
-"""A moving camera offers many views to be mistaken for a light, so it needs better evidence."""
-MIN_COLOURS = 100
+MIN_MOVING_CHANGE = 0.05
+"""Under a moving camera each measurement builds on the last, so small ones would only drift."""
 UNKNOWN_VIEW = 0.7
 MAX_GAIN, MAX_CLIPPED, MAX_RESIDUAL = 8.0, 0.9, 0.24
 """Past these, too little of the colours is left to be brought back."""
@@ -32,35 +31,22 @@ def measure_alone(scene: Scene, pixels: Floats) -> Measurement:
     return Measurement(light, Keyframe(pixels, light.matrix))
 
 
-def measure_again(scene: Scene, pixels: Floats, last: Measurement, sudden: bool) -> Measurement:
+def measure_again(scene: Scene, pixels: Floats, last: Measurement) -> Measurement:
     seen, held, residual = scene.view_of(pixels), last.light.matrix, 0.0
+    is_tracked = False
     if (unmoved := last.keyframe.unmoved(pixels)) is not None:
-        held, residual = last.keyframe.fit(pixels, unmoved, scene)
-    elif sudden:
-        held = _after_jump(scene, seen, last.keyframe, held)
-    match = scene.judge(seen, held, MOVING_RATIO)
+        (held, residual), is_tracked = last.keyframe.fit(pixels, unmoved, scene), True
+    elif (gains := last.keyframe.gains_after_motion(pixels)) is not None:
+        is_tracked = np.abs(np.log(gains)).max() < MIN_MOVING_CHANGE
+        held = held if is_tracked else last.keyframe.matrix * np.append(gains, 1)
+    match = scene.check(seen, held) if is_tracked else scene.judge(seen, held)
     light = _light(scene, pixels, seen, match, residual if match.matrix is held else 0.0)
-    if (
-        light.status == last.light.status
-        and _shift(seen, light.matrix, last.light.matrix) < MIN_SHIFT
-    ):
+    is_alike = _shift(seen, light.matrix, last.light.matrix) < MIN_SHIFT
+    if is_alike and light.status == last.light.status:
         light = last.light
     # While the view lasts, so does its keyframe, so that errors do not add up.
     lasts = light.status == "too far" or (unmoved is not None and match.matrix is held)
     return Measurement(light, last.keyframe if lasts else Keyframe(pixels, light.matrix))
-
-
-def _after_jump(scene: Scene, seen: View, keyframe: Keyframe, held: Floats) -> Floats:
-    """A moving camera still sees much the colours that it saw a moment ago."""
-    before = View.of(transform(keyframe.pixels, keyframe.matrix).clip(0, 255))
-    if min(len(before.rgb), len(seen.rgb)) < MIN_COLOURS:
-        return held
-    found = scene.fit(seen, before, before.highlight / seen.highlight)
-    return (
-        found.matrix
-        if found.mismatch < MOVING_RATIO * RATIO * mismatch(seen, before, held)
-        else held
-    )
 
 
 def _shift(seen: View, a: Floats, b: Floats) -> float:

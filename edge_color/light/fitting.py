@@ -18,7 +18,7 @@ MIXING_PENALTY, GAINS_ONLY = 0.002, 1000.0
 OFFSET_SCALE = 64.0
 DAMPING = 1e-4
 BANDWIDTH = 0.25
-MIN_GAIN, MAX_WEIGHT = 0.05, 16.0
+MIN_GAIN = 0.05
 
 IDENTITY = np.eye(3, 4)
 _METRIC = OPPONENT.T @ OPPONENT
@@ -86,8 +86,7 @@ def step(
     prior = ((1 - IDENTITY) * penalty * scales).ravel()
     damped = equations[:, :12] + np.diag(prior + DAMPING * np.tile(scales, 3))
     change = np.linalg.solve(damped, equations[:, 12] - prior * matrix.ravel())
-    limits = MAX_WEIGHT * np.array([1, 1, 1, 255])  # within these, `relight` cannot overflow
-    return (matrix + change.reshape(3, 4)).clip(-limits, limits)
+    return matrix + change.reshape(3, 4)
 
 
 def align(

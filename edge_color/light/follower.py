@@ -23,12 +23,12 @@ Prepare = Callable[[Light], object]
 
 CHECK_EVERY, DELAY = 12, 13
 """A sudden change is seen at the next check, and its correction holds DELAY frames later."""
-MAX_GAP = 192
+MAX_GAP = 60
 THUMBNAIL = 12
-DRIFT, JUMP = 0.015, 0.05
-"""Changes in a thumbnail's sorted log levels. Between neighbouring frames of the tuning clips they
-stay under 0.03, even as the camera turns."""
-UNRELATED_RUN, RELATED_RUN = 3, 4
+DRIFT, JUMP, CUT = 0.015, 0.05, 0.1
+"""Changes in a thumbnail's sorted log levels. From one frame of the tuning clips to the next they
+are under JUMP, and under CUT even as the camera turns by a tenth of its view."""
+CUTS_TO_SEPARATE, FRAMES_TO_JOIN = 3, 4
 
 _LOG_LEVELS = np.log(np.arange(256) + TOE)
 
@@ -54,43 +54,33 @@ class LightPerPicture(FixedLight):
 class LightFollower:
     """Checks a thumbnail every few frames, and measures in the background when it has changed.
 
-    While each frame is unlike the one before, they are taken to be separate pictures.
+    While each frame is unlike the one before, they are taken to be separate pictures, and each is
+    judged alone before it is classified. So is the first.
     """
+
+    _last: Measurement
 
     def __init__(self, palette: Palette) -> None:
         self._scene = Scene(palette)
         self._pool = ThreadPool(1, "edge-color-light")
         self._pending: Future[Measurement] | None = None
-        self._last: Measurement | None = None
         self._frame = self._next_check = self._measured_at = self._gap = 0
-        self._related = self._unrelated = 0
+        self._cuts, self._frames_to_join = 0, FRAMES_TO_JOIN
         self._levels = self._levels_measured = np.zeros((3, THUMBNAIL**2))
-
-    def _restart(self, sampler: FrameSampler, order: str) -> None:
-        """Forget the past, and judge this frame now."""
-        self._last, self._pending = measure_alone(self._scene, _pixels(sampler, order)), None
-        self._levels = self._levels_measured = _sorted_levels(sampler, order)
-        self._next_check, self._gap = self._frame, 0
-        self._related, self._unrelated = 0, UNRELATED_RUN
 
     def step(self, sampler: FrameSampler, order: str, prepare: Prepare) -> Light:
         """This frame's light. `prepare` is called in the background with each coming one."""
-        if self._last is None:
-            self._restart(sampler, order)
-            # This starts the thread and loads the compiled code, which would else stall a frame.
-            self._pool.submit(measure_again, self._scene, _pixels(sampler, order), self._last, True)
-        elif self._frame >= self._next_check:
+        if self._frame >= self._next_check:
             self._take_result()
             self._check(sampler, order, prepare)
         self._frame += 1
-        assert self._last is not None
         return self._last.light
 
     def close(self) -> None:
         self._pool.close()
 
     def _take_result(self) -> None:
-        if self._pending and self._last:
+        if self._pending:
             before, self._last, self._pending = self._last.light, self._pending.result(), None
             # Where measuring finds nothing new, it is the view that keeps changing.
             unchanged = self._last.light is before
@@ -98,28 +88,29 @@ class LightFollower:
 
     def _check(self, sampler: FrameSampler, order: str, prepare: Prepare) -> None:
         before, self._levels = self._levels, _sorted_levels(sampler, order)
+        change = np.abs(self._levels - before).sum(axis=1).max() / THUMBNAIL**2
+        is_sudden = change > JUMP or self._cuts > 0
+        self._cuts = self._cuts + 1 if change > CUT else 0
         self._next_check = self._frame + 1
-        if _change(before, self._levels) > JUMP:
-            self._related, self._unrelated = 0, self._unrelated + 1
-            if self._unrelated >= UNRELATED_RUN:
-                self._restart(sampler, order)
-            return
-        self._related += 1
-        if self._unrelated >= UNRELATED_RUN and self._related < RELATED_RUN:
-            return
-        sudden, self._unrelated = self._unrelated > 0, 0
-        drifted = _change(self._levels_measured, self._levels) > DRIFT
-        self._next_check = self._frame + CHECK_EVERY
-        if drifted and (sudden or self._frame >= self._measured_at + self._gap):
-            pixels = _pixels(sampler, order)
-            self._pending = self._pool.submit(self._measure, pixels, self._last, sudden, prepare)
-            self._levels_measured, self._measured_at = self._levels, self._frame
-            self._next_check = self._frame + DELAY
+        if self._cuts >= CUTS_TO_SEPARATE or (self._frames_to_join and change > JUMP):
+            self._last = measure_alone(self._scene, _pixels(sampler, order))
+            self._levels_measured, self._frames_to_join = self._levels, FRAMES_TO_JOIN
+        elif self._frames_to_join:
+            self._frames_to_join -= 1
+        elif not self._cuts:
+            self._next_check = self._frame + CHECK_EVERY
+            if (is_sudden or self._frame >= self._measured_at + self._gap) and self._has_drifted():
+                self._pending = self._pool.submit(self._measure, _pixels(sampler, order), prepare)
+                self._levels_measured, self._measured_at = self._levels, self._frame
+                self._next_check = self._frame + DELAY
 
-    def _measure(
-        self, pixels: Floats, last: Measurement, sudden: bool, prepare: Prepare
-    ) -> Measurement:
-        measurement = measure_again(self._scene, pixels, last, sudden)
+    def _has_drifted(self) -> bool:
+        """Light moves most levels, and something passing through the view moves few."""
+        moved = np.abs(self._levels - self._levels_measured) > DRIFT
+        return bool(moved.sum(axis=1).max() > THUMBNAIL**2 / 3)
+
+    def _measure(self, pixels: Floats, prepare: Prepare) -> Measurement:
+        measurement = measure_again(self._scene, pixels, self._last)
         prepare(measurement.light)
         return measurement
 
@@ -132,10 +123,6 @@ def _sorted_levels(sampler: FrameSampler, order: str) -> Floats:
     """Sorting makes them change with the light, and hardly at all with motion."""
     rgb = reorder(sampler.thumbnail(THUMBNAIL)(), order, "rgb")
     return _LOG_LEVELS[np.sort(rgb.reshape(-1, 3).T)]
-
-
-def _change(before: Floats, after: Floats) -> float:
-    return float(np.abs(after - before).sum(axis=1).max()) / before.shape[1]
 
 
 def follower_for(palette: Palette | None, mode: str) -> LightFollower | FixedLight:

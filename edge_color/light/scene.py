@@ -30,9 +30,11 @@ TARGET_WEIGHT = 0.5
 view draws other colours into its class."""
 CLOSE = 0.08
 """Two samples of one picture have about this mismatch, so there is nothing to correct."""
-RATIO = 0.57
+RATIO, RATIO_FOR_NONE, TRACKED_RATIO = 0.57, 0.8, 0.3
 """A correction may leave this share of the mismatch. After a change of light it typically leaves
-0.4, and after a change of view 0.8 or more."""
+0.4. After a change of view it typically leaves 0.8, and seldom under 0.3."""
+PRESENT = 0.7
+"""A mean loss below this puts colours within about TOLERANCE of their matches."""
 FAMILIAR = 0.45
 """With a mean loss below this, the frame's colours were all seen in teaching."""
 VIEW_REACH, MIN_SAVING = 1.5, 0.5
@@ -56,6 +58,9 @@ class Scene:
         self._foreground = [palette.index(name) for name in palette.foreground]
         self._views = [View.from_hex(counts) for counts in palette.views]
         self.highlight = np.mean([view.highlight for view in self._views], axis=0)
+        # Load the compiled code now, so that no frame waits for it when the light first changes.
+        view = self._views[0]
+        align(view, view, self.emphasised(view.rgb, view.weights), IDENTITY, [1.0], GAINS_ONLY)
 
     def emphasised(self, rgb: Floats, weights: Floats) -> Floats:
         """With more weight on the classes' colours, which is where a correction must be right."""
@@ -67,12 +72,9 @@ class Scene:
         """Binned at about the taught brightness, so that a dark frame keeps its detail."""
         return View.of(pixels, self.highlight / View.of(pixels[::3, ::3]).highlight)
 
-    def judge(self, seen: View, held: Floats = IDENTITY, ratio: float = RATIO) -> Match:
+    def judge(self, seen: View, held: Floats = IDENTITY) -> Match:
         """The frame's correction. `held` stays, unless none or another is clearly better."""
-        kept = self._match(seen, held)
-        if held is not IDENTITY:
-            plain = self._match(seen, IDENTITY)
-            kept = plain if plain.mismatch < max(CLOSE, 0.8 * kept.mismatch) else kept
+        kept = self._held_or_none(seen, held, RATIO_FOR_NONE)
         if kept.mismatch < CLOSE:
             return kept
         gains, likelihoods = self._gains_by_view(seen)
@@ -82,11 +84,31 @@ class Scene:
                 kept = self._match(seen, blended)
         elif self._is_familiar(seen, kept.matrix):
             return kept  # part of the scene fills the frame
-        likeliest = int(likelihoods.argmax())
-        found = self.fit(seen, self._views[likeliest], gains[likeliest])
-        return found if found.mismatch < ratio * kept.mismatch else kept
+        view = self._views[likelihoods.argmax()]
+        if self._shows_the_classes(seen, view, kept.matrix):
+            return kept
+        found = self._fit(seen, view, gains[likelihoods.argmax()])
+        return found if found.mismatch < RATIO * kept.mismatch else kept
 
-    def fit(self, seen: View, view: View, gains: Floats) -> Match:
+    def check(self, seen: View, held: Floats) -> Match:
+        """As `judge`, for a correction that earlier frames vouch for and that is hard to unseat."""
+        kept = self._held_or_none(seen, held, TRACKED_RATIO)
+        if kept.mismatch * TRACKED_RATIO < CLOSE:
+            return kept
+        found = self.judge(seen, kept.matrix)
+        return found if found.mismatch < TRACKED_RATIO * kept.mismatch else kept
+
+    def _held_or_none(self, seen: View, held: Floats, ratio: float) -> Match:
+        kept = self._match(seen, held)
+        plain = kept if np.array_equal(held, IDENTITY) else self._match(seen, IDENTITY)
+        return plain if plain.mismatch < max(CLOSE, ratio * kept.mismatch) else kept
+
+    def _shows_the_classes(self, seen: View, view: View, matrix: Floats) -> bool:
+        """Whether the classes' colours are all there already, so that a change could only harm."""
+        weights = self.emphasised(view.rgb, view.weights) - view.weights
+        return bool(weights @ losses(seen, view, matrix)[1] < PRESENT * weights.sum())
+
+    def _fit(self, seen: View, view: View, gains: Floats) -> Match:
         """The whole map onto one view, from two starts: these gains, and its mean and spread."""
         stretch = view.spread / seen.spread
         starts = gains_matrix(gains), np.c_[np.diag(stretch), view.mean - stretch * seen.mean]
