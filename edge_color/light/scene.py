@@ -30,10 +30,10 @@ TARGET_WEIGHT = 0.5
 view draws other colours into its class."""
 CLOSE = 0.08
 """Two samples of one picture have about this mismatch, so there is nothing to correct."""
-RATIO, RATIO_FOR_NONE, TRACKED_RATIO = 0.57, 0.8, 0.3
+RATIO, RATIO_FOR_NONE, TRACKED_RATIO = 0.68, 0.8, 0.3
 """A correction may leave this share of the mismatch. After a change of light it typically leaves
 0.4. After a change of view it typically leaves 0.8, and seldom under 0.3."""
-PRESENT = 0.7
+PRESENT = 0.55
 """A mean loss below this puts colours within about TOLERANCE of their matches."""
 FAMILIAR = 0.45
 """With a mean loss below this, the frame's colours were all seen in teaching."""
