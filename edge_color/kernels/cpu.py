@@ -77,10 +77,13 @@ class CpuBackend:
 _SAMPLING = CpuBackend(threads=1)
 
 
-def ArraySampler(image: Any) -> Sampler:
+def array_sampler(image: Any) -> Sampler:
     """A `FrameSampler` for an H x W x 3 (or 4) array."""
     array = np.asarray(image)
     return Sampler(_SAMPLING, host_frame(array, PixelFormat().layout(array.shape, array.dtype)))
+
+
+ArraySampler = array_sampler
 
 
 @compiled

@@ -30,7 +30,7 @@ class Constants(NamedTuple):
     """How far each of the three samples is shifted left in an index into the table."""
     low: Any
     span: Any
-    """The bounds of the three samples, and then of each sample minus the next, modulo 256."""
+    """The bounds of the three samples, and then of each sample minus the next, within -128 to 127."""
     shuffle: Any
     """The index in SHUFFLES of the one that gives the picture's order."""
     paint: Any
@@ -73,7 +73,9 @@ def _excess(samples: list[Vector], constants: Constants, sides: Any) -> Vector:
     """Zero for each pixel that is within these sides of the bounds."""
     total = None
     for side in sides:
-        value = samples[side] if side < 3 else samples[side - 3] - samples[(side - 2) % 3]
+        value = samples[side % 3]
+        if side >= 3:
+            value = (value ^ 0x80).call("ssub.sat", samples[(side + 1) % 3] ^ 0x80)
         bounds = constants.low[side], constants.span[side]
         low, span = _splat(value.builder, bounds, 8, value.count)
         excess = (value - low).call("usub.sat", span)
@@ -82,17 +84,24 @@ def _excess(samples: list[Vector], constants: Constants, sides: Any) -> Vector:
 
 
 def _gather(offsets: Vector, table: Any) -> Vector:
-    """Scalar loads by way of memory: NEON has no gather, and x86's is slower than this."""
-    builder = offsets.builder
-    scratch = cgutils.alloca_once(builder, Integer(32), size=STEP)
-    builder.store(offsets.value, builder.bitcast(scratch, offsets.value.type.as_pointer()), align=4)
-    builder.fence("seq_cst", "singlethread")  # It keeps LLVM from extracting lanes one by one.
+    """The table's bytes at these offsets, loaded one by one. NEON has no gather instruction.
+
+    Offsets come through memory, two to a load, and bytes are collected in 64-bit registers. On
+    x86 that measured a fifth faster than either a gather or moving lanes one at a time.
+    """
+    builder, word = offsets.builder, Integer(64)
+    pairs = offsets.view(64).spill()
     entries = builder.inttoptr(table, Integer(8).as_pointer())
-    found = offsets.like(0).resize(8).value
-    for lane in map(Integer(32), range(STEP)):
-        offset = builder.zext(builder.load(builder.gep(scratch, [lane])), Integer(64))
-        found = builder.insert_element(found, builder.load(builder.gep(entries, [offset])), lane)
-    return offsets.wrap(found)
+    found = offsets.like(0).resize(8).view(64).value
+    for group in range(STEP // 8):
+        eight = word(0)
+        for lane in range(8):
+            pair = builder.load(builder.gep(pairs, [word(4 * group + lane // 2)]))
+            offset = builder.and_(builder.lshr(pair, word(lane % 2 * 32)), word(0xFFFFFFFF))
+            entry = builder.zext(builder.load(builder.gep(entries, [offset])), word)
+            eight = builder.or_(eight, builder.shl(entry, word(8 * lane)))
+        found = builder.insert_element(found, eight, word(group))
+    return offsets.wrap(found).view(8)
 
 
 def _look_up(samples: list[Vector], constants: Constants, searched: Any, codes: Any) -> Any:
@@ -117,7 +126,7 @@ def _classify(samples: list[Vector], constants: Constants, searched: Any, codes:
     builder = samples[0].builder
     hits = cgutils.alloca_once(builder, Integer(STEP))
     builder.store(Integer(STEP)(0), hits)
-    first, second = ((1, 2, 4), (0,)) if samples[1].count < STEP else ((3, 4, 5), (0, 1, 2))
+    first, second = ((1, 2, 4), (0, 3, 5)) if samples[1].count < STEP else ((3, 4, 5), (0, 1, 2))
     excess = _excess(samples, constants, first)
     with builder.if_then(excess.compare("==", 0).any(), likely=False):
         full = [_upsample(each) for each in samples]

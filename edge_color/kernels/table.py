@@ -31,7 +31,8 @@ class Table:
     bounds: NDArray[np.int64]
     """The least, and the span above it, of `ci` at [i, i] and of `ci - cj` at [i, j].
 
-    A shaded colour is long in the channels, but narrow in their differences.
+    A shaded colour is long in the channels, but narrow in their differences, which are clamped
+    to a signed byte.
     """
 
     @classmethod
@@ -39,7 +40,7 @@ class Table:
         low, high = _extremes(bits.view(np.uint64).reshape(-1, 4))
         if low[0, 0] > high[0, 0]:
             return EMPTY_TABLE
-        return cls(bits, codes, np.stack([low, np.minimum(high - low, 255)]))
+        return cls(bits, codes, np.stack([low, high - low]))
 
     @property
     def several(self) -> bool:
@@ -69,7 +70,7 @@ def _extremes(rows: Any) -> Any:
             colour = last if end else first, row & 255, row >> 8
             for i in range(3):
                 for j in range(3):
-                    value = colour[i] - (colour[j] if i != j else 0)
+                    value = colour[i] if i == j else min(max(colour[i] - colour[j], -128), 127)
                     extremes[0, i, j] = min(extremes[0, i, j], value)
                     extremes[1, i, j] = max(extremes[1, i, j], value)
     return extremes

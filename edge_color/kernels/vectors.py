@@ -27,7 +27,7 @@ class Vector:
     value: Any
 
     __add__, __sub__, __mul__ = _operator("add"), _operator("sub"), _operator("mul")
-    __and__, __or__ = _operator("and_"), _operator("or_")
+    __and__, __or__, __xor__ = _operator("and_"), _operator("or_"), _operator("xor")
     __lshift__, __rshift__ = _operator("shl"), _operator("ashr")
 
     @classmethod
@@ -72,6 +72,14 @@ class Vector:
     def store(self, address: Any, offset: int = 0) -> None:
         pointer = _pointer(self.builder, address, offset, self.value.type)
         self.builder.store(self.value, pointer, align=1)
+
+    def spill(self) -> Any:
+        """A pointer to its lanes in memory. The empty assembly makes LLVM keep them there."""
+        lanes = cgutils.alloca_once(self.builder, self.value.type)
+        self.builder.store(self.value, lanes)
+        barrier = ir.FunctionType(ir.VoidType(), [lanes.type])
+        self.builder.asm(barrier, "", "r,~{memory}", [lanes], side_effect=True)
+        return self.builder.bitcast(lanes, self.value.type.element.as_pointer())
 
     def pick(self, indices: Iterable[int], other: "Vector | int" = 0) -> "Vector":
         """Shuffle. Indices from `count` on take from `other`."""
