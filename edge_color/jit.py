@@ -1,13 +1,18 @@
 """How this package compiles with numba, and when cached code is out of date."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+log = logging.getLogger(__name__)
 
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from (edge_color[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -50,4 +55,24 @@ def cached(jit: Callable[..., Any], function: Callable[..., Any], **options: Any
 
 def compiled(function: Callable[..., Any]) -> Any:
     """For the CPU, releasing the GIL."""
-    return cached(numba.njit, function, nogil=True, error_model="numpy")
+    dispatcher = cached(numba.njit, function, nogil=True, error_model="numpy")
+    if isinstance(getattr(dispatcher, "_cache", None), FunctionCache):
+        dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
+    return dispatcher
+
+
+def _load(stored: FunctionCache, signature: Any, context: Any) -> Any:
+    """numba's own method first imports its whole compiler, and SciPy, which is a third of start-up.
+
+    Cached code needs only numba's memory runtime. On a miss, the compiler loads the rest itself.
+    """
+    rtsys.initialize(context)
+    code = stored._load_overload(signature, context)
+    if code is None:
+        _announce_compiling()
+    return code
+
+
+@cache
+def _announce_compiling() -> None:
+    log.info("Compiling for this machine, which takes some seconds and happens only once.")

@@ -64,7 +64,3 @@ class BandPool:
 
 
 SINGLE_THREAD = BandPool(threads=1)
-
-
-def hand_over(pool: Any, work: Any, *arguments: Any) -> Any:
-    return pool.submit(work, *arguments)

@@ -83,9 +83,6 @@ def array_sampler(image: Any) -> Sampler:
     return Sampler(_SAMPLING, host_frame(array, PixelFormat().layout(array.shape, array.dtype)))
 
 
-ArraySampler = array_sampler
-
-
 @compiled
 def _shrink(strip: Any, size: int) -> Any:
     thumbnail = np.empty((size, size, 3), np.uint8)

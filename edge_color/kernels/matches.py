@@ -143,14 +143,15 @@ def _edges(bits: Any, codes: Any, y: int, word: int) -> tuple[Any, Any]:
 @compiled
 def _find_runs(bits: Any, codes: Any, width: int) -> Any:
     height, words = bits.shape
-    counts = np.zeros(height, np.int64)
+    counts, total = np.zeros(height, np.int64), 0
     for y in range(height):
         anything = np.uint64(0)
         for word in range(words):
             anything |= bits[y, word]
         for word in range(words if anything else 0):
             counts[y] += _count_bits(_edges(bits, codes, y, word)[0])
-    runs = np.empty(counts.sum(), RUN)
+        total += counts[y]
+    runs = np.empty(total, RUN)
     started = 0
     for y in range(height):
         ended = started

@@ -15,9 +15,12 @@ from numba.extending import intrinsic
 
 from edge_color.formats import RGB565, YUV, Packing
 from edge_color.kernels.pixels import decode_rgb565, decode_yuv, painted
-from edge_color.kernels.vectors import Integer, Vector
+from edge_color.kernels.vectors import Integer, Vector, prefetch
 
 STEP = 32
+# The processor's own prefetching stops at each page's end. Asking a page ahead made the pass over
+# a 1080p frame a third faster on x86. It slowed planar YUV, most of whose luma is never read.
+PREFETCH_BYTES, CACHE_LINE = 4096, 64
 SHUFFLES = tuple(itertools.permutations(range(3)))
 
 
@@ -49,6 +52,8 @@ def _load_samples(builder: Any, packing: Packing, rows: Any, step: Any) -> list[
         if plane not in loaded:
             address = builder.add(rows[plane], builder.mul(step, Integer(64)(count * stride)))
             loaded[plane] = Vector.load(builder, address, max(count * stride, 1))
+            for line in range(0, count * stride if packing.plane_count == 1 else 0, CACHE_LINE):
+                prefetch(builder, address, PREFETCH_BYTES + line)
         samples.append(loaded[plane].pick(offset + stride * at for at in range(count)))
     return samples
 

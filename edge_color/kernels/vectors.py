@@ -121,6 +121,14 @@ class Vector:
         return self.builder.icmp_unsigned("!=", self.bitmask(), Integer(self.count)(0))
 
 
+def prefetch(builder: Any, address: Any, offset: int) -> None:
+    """Ask for a cache line ahead of reading it. Any address is allowed."""
+    pointer, flag = _pointer(builder, address, offset, Integer(8)), Integer(32)
+    shape = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], shape)
+    builder.call(function, [pointer, flag(0), flag(3), flag(1)])  # To read, to keep, and as data.
+
+
 def _pointer(builder: Any, address: Any, offset: int, pointee: Any) -> Any:
     start = builder.inttoptr(address, Integer(8).as_pointer())
     return builder.bitcast(builder.gep(start, [Integer(64)(offset)]), pointee.as_pointer())
