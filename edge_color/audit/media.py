@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edge_color.audit.uv import uv_log_odds
 from edge_color.channels import Pixels
 from edge_color.errors import InputError
-from edge_color.kernels.cpu import ArraySampler
+from edge_color.kernels.cpu import array_sampler
 from edge_color.order import policy
 from edge_color.order.classifier import Classifier, thumbnail_of
 from edge_color.order.evidence import Evidence
@@ -78,7 +78,7 @@ def _examine_picture(path: Path, classifier: Classifier) -> Examined:
         if image.format == "JPEG":
             image.draft(None, (4 * classifier.size,) * 2)
         pixels = to_bgr(image, stored=True)
-    evidence = classifier.examine(ArraySampler(pixels), is_lossless)
+    evidence = classifier.examine(array_sampler(pixels), is_lossless)
     return Examined(evidence, writer, size, _uv_log_odds(evidence, pixels, classifier))
 
 
@@ -86,7 +86,7 @@ def _examine_clip(path: Path, classifier: Classifier) -> Examined:
     clips.check_whole(path)
     if not (frames := clips.previews(path)):
         raise InputError(f"{path} is damaged: none of its frames can be decoded.")
-    seen = [classifier.examine(ArraySampler(frame), use_fingerprint=False) for frame in frames]
+    seen = [classifier.examine(array_sampler(frame), use_fingerprint=False) for frame in frames]
     if (evidence := policy.pool_clip(seen, classifier.sure)) is None:
         raise InputError(f"{path} changes its order part way; `stream` repairs such a clip.")
     # A clip's views are pooled already, so it forms no group with others.

@@ -18,6 +18,7 @@ from edge_color.formats import PixelFormat
 from edge_color.kernels.backend import Backend, Job, run_job
 from edge_color.kernels.cpu import CpuBackend
 from edge_color.kernels.regions import find_regions
+from edge_color.kernels.sampler import Sampler
 from edge_color.kernels.selection import Selection
 from edge_color.runtime.blobs import Blobs
 from edge_color.runtime.devices import cuda_backend, open_classifier
@@ -70,7 +71,7 @@ def _stages(
 
     stages: dict[str, Work] = {
         "order network": lambda n: classifier.evidence(
-            backend.thumbnail(frames[n], classifier.size)()
+            Sampler(backend, frames[n]).thumbnail(classifier.size)()
         ),
         "filter": lambda n: run_job(backend, frames[n], job, out),
         "filter, no image": lambda n: run_job(backend, frames[n], job._replace(image=False)),

@@ -1,11 +1,9 @@
 """What a backend provides, and the one sequence of pass, median and paint that all of them run."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 from edge_color.channels import Pixels, permutation
-from edge_color.formats import YUV
 from edge_color.kernels.frame import Frame
 from edge_color.kernels.fused import PassOptions
 from edge_color.kernels.matches import Matches
@@ -58,11 +56,8 @@ class Backend(Protocol):
     def deliver(self, frame: Any, image: Any, matches: Any, out: Any) -> tuple[Any, Matches]:
         """The results, in the kind of memory that the frame came in."""
 
-    def rows(self, frame: Frame, count: int) -> Pixels:
-        """As `FrameSampler.rows`."""
-
-    def thumbnail(self, frame: Frame, size: int) -> Callable[[], Pixels]:
-        """As `FrameSampler.thumbnail`."""
+    def sample(self, frame: Frame, rows: int, columns: int) -> Pixels:
+        """A host copy of evenly spread rows: whole, or just their `columns` evenly spread pixels."""
 
     def synchronize(self) -> None:
         """Wait for all its work, so that it can be timed."""
@@ -87,20 +82,3 @@ def run_job(backend: Backend, frame: Frame, job: Job, out: Any = None) -> tuple[
         if image is not None and PAINTS[job.paint] != PAINTS["none"]:
             backend.paint(image, matches, PAINTS[job.paint])
     return backend.deliver(loaded, image, matches, out)
-
-
-class Sampler(NamedTuple):
-    """A `FrameSampler` for a frame that this backend can read."""
-
-    backend: Backend
-    frame: Frame
-
-    @property
-    def is_yuv(self) -> bool:
-        return self.frame.layout.packing.encoding == YUV
-
-    def thumbnail(self, size: int) -> Callable[[], Pixels]:
-        return self.backend.thumbnail(self.frame, size)
-
-    def rows(self, count: int) -> Pixels:
-        return self.backend.rows(self.frame, count)

@@ -1,7 +1,5 @@
 """The CPU backend."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,20 +7,19 @@ from numba import carray
 from numba.extending import register_jitable
 
 from edge_color.channels import Pixels
-from edge_color.formats import PACKED3, YUV, PixelFormat
+from edge_color.formats import YUV, PixelFormat
 from edge_color.jit import compiled
-from edge_color.kernels.backend import Job, Sampler
+from edge_color.kernels.backend import Job
 from edge_color.kernels.bands import SINGLE_THREAD, BandPool
 from edge_color.kernels.frame import Frame, host_frame
 from edge_color.kernels.fused import PassOptions, fused_pass
 from edge_color.kernels.matches import HostMatches
 from edge_color.kernels.median import median
-from edge_color.kernels.pixels import ROW_TAPS, painted, thumbnail_cell
+from edge_color.kernels.pixels import painted
+from edge_color.kernels.sampler import Sampler
 from edge_color.kernels.search import SearchArea, whole_frame
 from edge_color.kernels.table import EMPTY_TABLE
 from edge_color.kernels.vectors import byte_pointer
-
-_PACKED3 = tuple(PACKED3)
 
 
 class CpuBackend:
@@ -58,14 +55,12 @@ class CpuBackend:
     ) -> tuple[Pixels | None, HostMatches]:
         return image, matches
 
-    def rows(self, frame: Frame, count: int) -> Pixels:
-        rows = np.empty((count, frame.layout.width, 3), np.uint8)
+    def sample(self, frame: Frame, rows: int, columns: int) -> Pixels:
+        """It gives whole rows, which it converts faster than it could pick from them."""
+        picked = np.empty((rows, frame.layout.width, 3), np.uint8)
         search = whole_frame(frame.layout.width)
-        fused_pass(SINGLE_THREAD, frame, EMPTY_TABLE, PassOptions(), search.bits, rows)
-        return rows
-
-    def thumbnail(self, frame: Frame, size: int) -> Callable[[], Pixels]:
-        return partial(_shrink, self.rows(frame, size * ROW_TAPS), size)
+        fused_pass(SINGLE_THREAD, frame, EMPTY_TABLE, PassOptions(), search.bits, picked)
+        return picked
 
     def synchronize(self) -> None:
         """Its work is done when a method returns."""
@@ -81,17 +76,6 @@ def array_sampler(image: Any) -> Sampler:
     """A `FrameSampler` for an H x W x 3 (or 4) array."""
     array = np.asarray(image)
     return Sampler(_SAMPLING, host_frame(array, PixelFormat().layout(array.shape, array.dtype)))
-
-
-@compiled
-def _shrink(strip: Any, size: int) -> Any:
-    thumbnail = np.empty((size, size, 3), np.uint8)
-    rows = strip.reshape(len(strip), -1)
-    layout = _PACKED3, len(strip), strip.shape[1], (0, 0, 0, 0, 0, 0)
-    for i in range(size):
-        for j in range(size):
-            thumbnail_cell((rows, rows, rows), layout, thumbnail, i, j)
-    return thumbnail
 
 
 @register_jitable(_nrt=False)

@@ -10,7 +10,6 @@ from numba.extending import register_jitable
 
 from edge_color.formats import RGB565, YUV, YUV_BITS
 
-ROW_TAPS, COLUMN_TAPS = 2, 4  # A thumbnail's cell is the mean of this grid of pixels.
 MAX_MEDIAN = 15  # The count of a window's pixels must fit in a byte.
 
 
@@ -63,21 +62,6 @@ def read_pixel(planes: Any, layout: Any, y: int, x: int) -> tuple[int, int, int]
 def tap(index: int, count: int, length: int) -> int:
     """Where sample `index` of `count` evenly spread ones falls."""
     return (2 * index + 1) * length // (2 * count)
-
-
-@register_jitable
-def thumbnail_cell(planes: Any, layout: Any, thumbnail: Any, i: int, j: int) -> None:
-    size, (_, height, width, _) = thumbnail.shape[0], layout
-    first = second = third = ROW_TAPS * COLUMN_TAPS // 2
-    for down in range(ROW_TAPS):
-        y = tap(i * ROW_TAPS + down, size * ROW_TAPS, height)
-        for across in range(COLUMN_TAPS):
-            x = tap(j * COLUMN_TAPS + across, size * COLUMN_TAPS, width)
-            a, b, c = read_pixel(planes, layout, y, x)
-            first, second, third = first + a, second + b, third + c
-    thumbnail[i, j, 0] = first // (ROW_TAPS * COLUMN_TAPS)
-    thumbnail[i, j, 1] = second // (ROW_TAPS * COLUMN_TAPS)
-    thumbnail[i, j, 2] = third // (ROW_TAPS * COLUMN_TAPS)
 
 
 @register_jitable

@@ -11,7 +11,7 @@ from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.files import PathLike
 from edge_color.inference.model import Runner, shipped_model
-from edge_color.kernels.cpu import ArraySampler
+from edge_color.kernels.cpu import array_sampler
 from edge_color.order import fingerprint, policy
 from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS, Evidence, order_fits
 from edge_color.order.scene import chroma_of, signature_of
@@ -23,7 +23,7 @@ CLEAR = 1.5
 
 
 def thumbnail_of(image: Any, size: int) -> Pixels:
-    return ArraySampler(image).thumbnail(size)()
+    return array_sampler(image).thumbnail(size)()
 
 
 def scores_of(scorer: Callable[[Pixels], Any], thumbnails: Sequence[Pixels] | Pixels) -> Any:
@@ -102,4 +102,4 @@ def detect_order(
     Without `fingerprint`, the scene alone decides.
     """
     classifier = cpu_classifier(model, any_order)
-    return policy.estimate(classifier.examine(ArraySampler(image), fingerprint), classifier.sure)
+    return policy.estimate(classifier.examine(array_sampler(image), fingerprint), classifier.sure)

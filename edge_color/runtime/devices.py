@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from edge_color.errors import InputError, UnavailableError
 from edge_color.files import PathLike
-from edge_color.kernels.backend import Backend, Job, Sampler, run_job
+from edge_color.kernels.backend import Backend, Job, run_job
 from edge_color.kernels.cpu import CpuBackend
 from edge_color.kernels.frame import Frame
 from edge_color.kernels.matches import Matches
+from edge_color.kernels.sampler import Sampler
 from edge_color.threads import ThreadPool
 
 if TYPE_CHECKING:

@@ -15,6 +15,7 @@ from edge_color.formats import FORMATS, PixelFormat
 from edge_color.kernels.cpu import CpuBackend
 from edge_color.kernels.matches import HostMatches
 from edge_color.kernels.regions import find_regions
+from edge_color.kernels.sampler import Sampler
 from edge_color.kernels.selection import Selection
 from edge_color.light.correction import Light
 from edge_color.runtime.blobs import Blobs
@@ -91,11 +92,12 @@ def test_tables_hold_under_a_change_of_light():
 
 @pytest.mark.parametrize("format", ["bgrx", "i420", "uyvy"])
 def test_samples_are_the_frames_own_pixels(format):
-    array, backend = noise_in(format, 40, 60), CpuBackend()
-    frame, pixels = as_frame(array, PixelFormat(format))[0], decoded(array, format)
-    assert np.array_equal(backend.rows(frame, 4), pixels[5::10])
+    array = noise_in(format, 40, 60)
+    sampler = Sampler(CpuBackend(), as_frame(array, PixelFormat(format))[0])
+    pixels = decoded(array, format)
+    assert np.array_equal(sampler.rows(4), pixels[5::10])
     cells = pixels[2::4, 1::3].reshape(5, 2, 5, 4, 3).mean(axis=(1, 3))
-    assert np.abs(backend.thumbnail(frame, 5)() - cells).max() <= 0.5
+    assert np.abs(sampler.thumbnail(5)() - cells).max() <= 0.5
 
 
 def test_the_references_median_equals_opencvs():

@@ -10,6 +10,7 @@ from edge_color.diagnostics.reference import reference_result
 from edge_color.formats import FORMATS, PixelFormat
 from edge_color.kernels.backend import Job, run_job
 from edge_color.kernels.cpu import CpuBackend
+from edge_color.kernels.sampler import Sampler
 from edge_color.kernels.selection import Selection
 from edge_color.runtime.devices import cuda_backend
 from edge_color.runtime.frames import as_frame
@@ -90,9 +91,9 @@ def test_reused_buffers_never_change_a_result():
 @pytest.mark.parametrize("format", ["bgr", "i420"])
 def test_samples_equal_the_cpus(format):
     frame = as_frame(noise_in(format, 20, 44), PixelFormat(format))[0]
-    gpu, cpu = cuda_backend(), CpuBackend()
-    assert np.array_equal(gpu.thumbnail(frame, 8)(), cpu.thumbnail(frame, 8)())
-    assert np.array_equal(gpu.rows(frame, 3), cpu.rows(frame, 3))
+    gpu, cpu = Sampler(cuda_backend(), frame), Sampler(CpuBackend(), frame)
+    assert np.array_equal(gpu.thumbnail(8)(), cpu.thumbnail(8)())
+    assert np.array_equal(gpu.rows(3), cpu.rows(3))
 
 
 @pytest.mark.cuda

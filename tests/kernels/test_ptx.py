@@ -26,8 +26,7 @@ ARGUMENTS = {
     "median": (ROWS, 5, ROWS, ROWS),
     "paint": (ROWS, 0, 0, ROWS),
     "find_runs": (ROWS, True, COUNTS, COUNTS, np.zeros((2, 5), np.int32)),
-    "pick_rows": (*FRAME, PICTURE),
-    "shrink": (*FRAME, PICTURE),
+    "sample": (*FRAME, PICTURE),
     "look_up": (np.zeros(256, np.int16), ROWS, ROWS.astype(np.int16)),
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import edge_color as ec
-from edge_color.kernels.cpu import ArraySampler
+from edge_color.kernels.cpu import array_sampler
 from edge_color.order.classifier import Classifier, cpu_classifier
 from edge_color.order.monitor import DELAY, FINGERPRINT_INTERVAL, REVIEW_INTERVAL, OrderMonitor
 from tests.order.pictures import blotches, decoded, gray
@@ -104,5 +104,5 @@ def test_a_settled_stream_seldom_runs_the_model(moving, views):
     monitor = OrderMonitor(classifier, "bgr")
     for number in range(4000):
         shift = number // 30 * 7 * moving
-        monitor.step(ArraySampler(np.roll(PICTURE, shift, axis=1) if number % 6 == 0 else PICTURE))
+        monitor.step(array_sampler(np.roll(PICTURE, shift, axis=1) if number % 6 == 0 else PICTURE))
     assert classifier.views == views

@@ -1,6 +1,5 @@
 """Launching the kernels, for frames on the host or already on the device."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -146,21 +145,11 @@ class CudaBackend:
             queue.stream.synchronize()  # Whoever reads `out` waits on another stream.
         return image.lease.on_device(shape, queue.stream) if image and image.lease else out, matches
 
-    def _sample(self, program: Any, frame: Frame, rows: int, columns: int) -> Callable[[], Pixels]:
+    def sample(self, frame: Frame, rows: int, columns: int) -> Pixels:
         loaded = self.load(frame)
-        lease, stream = loaded.queue.take((rows, columns, 3)), loaded.queue.stream
-        launch(program, columns, rows, stream, loaded.planes, loaded.layout, lease.array)
-        # Another thread may download it, and the producer's stream may be local to this thread.
-        sampled = cuda.event()
-        sampled.record(stream)
-        sampled.wait(self._own.stream)
-        return lambda: self._own.to_host(lease)
-
-    def rows(self, frame: Frame, count: int) -> Pixels:
-        return self._sample(programs.pick_rows, frame, count, frame.layout.width)()
-
-    def thumbnail(self, frame: Frame, size: int) -> Callable[[], Pixels]:
-        return self._sample(programs.shrink, frame, size, size)
+        picked, stream = loaded.queue.take((rows, columns, 3)), loaded.queue.stream
+        launch(programs.sample, columns, rows, stream, loaded.planes, loaded.layout, picked.array)
+        return loaded.queue.to_host(picked)
 
     def synchronize(self) -> None:
         cuda.synchronize()

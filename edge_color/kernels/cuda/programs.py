@@ -12,14 +12,7 @@ from numba.extending import register_jitable
 
 from edge_color.formats import RGB
 from edge_color.jit import cached
-from edge_color.kernels.pixels import (
-    clamp,
-    commonest_code,
-    painted,
-    read_pixel,
-    tap,
-    thumbnail_cell,
-)
+from edge_color.kernels.pixels import clamp, commonest_code, painted, read_pixel, tap
 
 BLOCK = (32, 4)
 GROUP = 4  # Pixels a thread: three whole words, so that a warp reads 384 adjoining bytes.
@@ -158,18 +151,12 @@ def find_runs(codes: Any, several: bool, counts: Any, firsts: Any, runs: Any) ->
 
 
 @kernel
-def pick_rows(planes: Any, layout: Any, rows: Any) -> None:
-    x, i = cuda.grid(2)
-    if i < rows.shape[0] and x < rows.shape[1]:
-        a, b, c = read_pixel(planes, layout, tap(i, rows.shape[0], layout[1]), x)
-        rows[i, x, 0], rows[i, x, 1], rows[i, x, 2] = a, b, c
-
-
-@kernel
-def shrink(planes: Any, layout: Any, thumbnail: Any) -> None:
+def sample(planes: Any, layout: Any, picked: Any) -> None:
     j, i = cuda.grid(2)
-    if i < thumbnail.shape[0] and j < thumbnail.shape[1]:
-        thumbnail_cell(planes, layout, thumbnail, i, j)
+    rows, columns, _ = picked.shape
+    if i < rows and j < columns:
+        y, x = tap(i, rows, layout[1]), tap(j, columns, layout[2])
+        picked[i, j, 0], picked[i, j, 1], picked[i, j, 2] = read_pixel(planes, layout, y, x)
 
 
 @kernel
