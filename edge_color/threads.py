@@ -25,9 +25,9 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def fork_safe_lock() -> threading.Lock:
+def fork_safe_lock() -> "threading.RLock":
     """A thread that holds several of these must take them in the order in which they were made."""
-    lock = _locks[next(_numbers)] = threading.Lock()
+    lock = _locks[next(_numbers)] = threading.RLock()
     return lock
 
 

@@ -57,7 +57,7 @@ class Backend(Protocol):
         """The results, in the kind of memory that the frame came in."""
 
     def sample(self, frame: Frame, rows: int, columns: int) -> Pixels:
-        """A host copy of evenly spread rows: whole, or just their `columns` evenly spread pixels."""
+        """A host copy of evenly spread rows: whole, or just `columns` evenly spread pixels."""
 
     def synchronize(self) -> None:
         """Wait for all its work, so that it can be timed."""

@@ -36,18 +36,23 @@ class Selection:
             table = self._yuv_tables[weights, order] = _index_by_yuv(self.table, weights, order)
         return table
 
+    def take_over_from(self, other: "Selection") -> None:
+        """Build now the YUV tables that `other` has needed, so that no frame waits for them."""
+        for each in (other, *other._relit):
+            for key in list(each._yuv_tables):
+                self.yuv_table(*key)
+
     def under(self, correction: Any) -> "Selection":
-        """The same classes under another correction, with every table that has been needed.
+        """The same classes under another correction.
 
         The last two are kept, so one can be in use while the next is built on another thread.
         """
-        known, wanted = [self, *self._relit], correction.tobytes()
-        for each in known:
+        wanted = correction.tobytes()
+        for each in (self, *self._relit):
             if each._correction == wanted:
                 return each
         new = Selection(self.palette, self.names, correction)
-        for key in {key for each in known for key in list(each._yuv_tables)}:
-            new.yuv_table(*key)
+        new.take_over_from(self)
         self._relit = [*self._relit[-1:], new]
         return new
 

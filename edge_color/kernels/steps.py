@@ -33,7 +33,7 @@ class Constants(NamedTuple):
     """How far each of the three samples is shifted left in an index into the table."""
     low: Any
     span: Any
-    """The bounds of the three samples, and then of each sample minus the next, within -128 to 127."""
+    """The bounds of the three samples, and then of each sample minus the next."""
     shuffle: Any
     """The index in SHUFFLES of the one that gives the picture's order."""
     paint: Any

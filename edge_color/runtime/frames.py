@@ -51,17 +51,22 @@ def as_frame(given: Any, pixel_format: PixelFormat) -> tuple[Frame, str]:
 
 
 def _video_frame(video: Any, defaults: PixelFormat) -> tuple[Frame, str]:
-    """Its planes are read in place if the table of formats has them; else FFmpeg converts it."""
+    """Its planes are read in place where they can be; else FFmpeg converts it first."""
     check_size(video.height, video.width)
-    name = video.format.name
-    known = FORMAT_OF_NAME.get(name)
-    if known is None or (known.packing.encoding == YUV and video.colorspace not in AV_MATRICES):
-        return _video_frame(video.reformat(format="bgr24"), defaults)
+    name, planes = video.format.name, video.planes
+    # In FFmpeg these two names mean one byte a pixel, where in ROS they mean three.
+    known = None if name in ("rgb8", "bgr8") else FORMAT_OF_NAME.get(name)
+    if (
+        known is None
+        or (known.packing.encoding == YUV and video.colorspace not in AV_MATRICES)
+        or planes[0].line_size < 0  # FFmpeg flips a picture by counting its rows backwards.
+    ):
+        return _video_frame(video.reformat(format="bgra" if name == "bgr24" else "bgr24"), defaults)
     matrix = AV_MATRICES.get(video.colorspace) or defaults.yuv_matrix
     span = "full" if name.startswith("yuvj") else AV_RANGES[video.color_range] or defaults.yuv_range
     layout = Layout(known.packing, video.height, video.width, YUV_WEIGHTS[matrix, span])
     shapes = known.packing.plane_shapes(video.height, video.width)
-    return Frame(layout, tuple(map(_plane_rows, video.planes, shapes))), known.order
+    return Frame(layout, tuple(map(_plane_rows, planes, shapes))), known.order
 
 
 def _plane_rows(plane: Any, shape: tuple[int, int]) -> Any:

@@ -48,7 +48,7 @@ class Pipeline:
         threads: The most CPU threads that one frame may use.
         image: False makes no picture, which is faster where only masks or blobs are read.
         fingerprint: Whether the last decoder's fingerprint counts as evidence of the order.
-        light: "follow" undoes changes of light for a palette taught from pictures, or "fixed".
+        light: "follow" undoes changes of light, "each" judges every frame alone, or "fixed".
         targets: True or a TargetSettings, to join regions into objects and track them.
         zones: Areas to search or to ignore.
         lines: Lines at which targets are counted.
@@ -83,7 +83,9 @@ class Pipeline:
         self._assume = None if assume is None else check_order(assume, "assume")
         self._median = check_median(median)
         self._builder = StageBuilder(check_model(model), device, check_count(min_area, "min_area"))
-        self._backends = Backends(device, threads and check_count(threads, "threads"))
+        self._backends = Backends(
+            device, None if threads is None else check_count(threads, "threads")
+        )
         self._layout_check, self._light, self._closed = LayoutCheck(self.format), FIXED, False
         # One lock orders changes of settings; the other guards what lasts from frame to frame.
         self._configuring, self._stepping = fork_safe_lock(), fork_safe_lock()
@@ -99,7 +101,7 @@ class Pipeline:
             zones=zones,
             lines=lines,
         )
-        self._stages = self._builder.build(settings, self._assume or self.format.order, None)
+        self._stages = self._builder.build(settings, self._assume or self.format.order)
 
     @property
     def filter(self) -> tuple[str, ...]:
@@ -158,19 +160,24 @@ class Pipeline:
             self._rebuild(self._stages.settings.changed(**changes), self.assume)
 
     def _rebuild(self, settings: Settings, assumed: str) -> None:
+        self._check_open()
         old = self._stages
-        new = self._builder.build(settings, assumed, old)
+        new = self._builder.rebuild(old, settings, assumed)
         if new.follower is old.follower:
             new.selection_under(self._light)  # Its tables are built here, not in the next frame.
         with self._stepping:
             self._stages = new
-        if new.monitor is not old.monitor:
-            old.monitor.close()
+        for before, after in (old.monitor, new.monitor), (old.follower, new.follower):
+            if before is not after:
+                before.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise InputError("This pipeline is closed; make a new one.")
 
     def _accept(self, given: Any) -> Frame:
         """PIL images and video frames say their own order, which is then the one to assume."""
-        if self._closed:
-            raise InputError("This pipeline is closed; make a new one.")
+        self._check_open()
         frame, own_order = as_frame(given, self.format)
         if self._assume is None and own_order != self._stages.assumed:
             with self._configuring:
@@ -195,7 +202,7 @@ class Pipeline:
         with self._stepping:
             stages = self._stages
             target = _target(stages.settings, frame, out)
-            search = stages.search and stages.search(height, width)
+            search = stages.search(height, width) if stages.search else None
             self._layout_check.step(frame)
             state = stages.monitor.step(sampler)
             light = self._light = stages.follower.step(sampler, state.order, stages.selection_under)
@@ -203,15 +210,23 @@ class Pipeline:
         paint = settings.paint if selection or settings.draws_overlay else "none"
         job = Job(selection, state.order, self.output, settings.image, paint, self._median, search)
         image, matches = self._backends.run(frame, job, target)
-        names, palette = (selection.names, selection.palette) if selection else ((), None)
         result = Result(
-            *(image, self.output, paint, (width, height), state, light, names, palette),
-            *(matches, self._builder.min_area, settings.zones),
+            image=image,
+            output=self.output,
+            paint=paint,
+            size=(width, height),
+            order_state=state,
+            light=light,
+            names=selection.names if selection else (),
+            palette=selection.palette if selection else None,
+            matches=matches,
+            min_area=self._builder.min_area,
+            zones=settings.zones,
         )
         if stages.finder:
             regions = result.regions
             with self._stepping:
-                result._targets = stages.finder.step(regions, names, height, width, time)
+                result.tracked = stages.finder.step(regions, result.names, height, width, time)
         if settings.draws_overlay:
             from edge_color.runtime.overlay import draw_overlay  # Only this mode needs OpenCV.
 
@@ -222,8 +237,7 @@ class Pipeline:
 
     def convert(self, frame: Any, order: str | None = None) -> Any:
         """The frame unpainted in the output order, read as `order` or else as assumed."""
-        if self._closed:
-            raise InputError("This pipeline is closed; make a new one.")
+        self._check_open()
         frame, own_order = as_frame(frame, self.format)
         order = check_order(order or self._assume or own_order)
         return self._backends.run(frame, Job(None, order, self.output))[0]
@@ -235,10 +249,11 @@ class Pipeline:
                 finder.reset_counts()
 
     def close(self) -> None:
-        with self._stepping:
+        with self._configuring, self._stepping:
             if not self._closed:
                 self._closed = True
                 self._stages.monitor.close()
+                self._stages.follower.close()
                 self._backends.close()
 
     def __enter__(self) -> "Pipeline":

@@ -38,10 +38,11 @@ class Result:
     names: tuple[str, ...]
     """The chosen classes."""
     palette: Palette | None
-    _matches: Matches = field(repr=False)
-    _min_area: int = field(repr=False)
-    _zones: "tuple[Zone, ...]" = field(repr=False)
-    _targets: "Targets | None" = field(default=None, repr=False)
+    matches: Matches = field(repr=False)
+    min_area: int = field(repr=False)
+    zones: "tuple[Zone, ...]" = field(repr=False)
+    tracked: "Targets | None" = field(default=None, repr=False)
+    """The targets, or None where they were not asked for."""
 
     @property
     def order(self) -> str:
@@ -60,23 +61,23 @@ class Result:
     @cached_property
     def mask(self) -> Any:
         """H x W uint8: 255 where a chosen class is and 0 elsewhere."""
-        return self._matches.mask()
+        return self.matches.mask()
 
     @cached_property
     def labels(self) -> Any:
         """H x W int16: an index into `palette.names` where the mask is set, and -1 elsewhere."""
         labels = [-1, *map(self.palette.index, self.names)] if self.palette else [-1]
-        return self._matches.look_up(np.pad(np.int16(labels), (0, 256 - len(labels)), "edge"))
+        return self.matches.look_up(np.pad(np.int16(labels), (0, 256 - len(labels)), "edge"))
 
     @cached_property
     def regions(self) -> Regions:
         """Every region and run, as arrays with named fields, whatever `min_area` is."""
-        return find_regions(self._matches.runs())
+        return find_regions(self.matches.runs())
 
     @cached_property
     def blobs(self) -> Blobs:
         """The 8-connected regions of each chosen class, largest first."""
-        return Blobs(self.regions.stats, self.names, self._min_area)
+        return Blobs(self.regions.stats, self.names, self.min_area)
 
     @property
     def found(self) -> bool:
@@ -85,9 +86,9 @@ class Result:
 
     @property
     def targets(self) -> "Targets":
-        if self._targets is None:
+        if self.tracked is None:
             raise InputError("Targets were not asked for; pass targets=True to Pipeline.")
-        return self._targets
+        return self.tracked
 
     @property
     def counts(self) -> "Counts":
@@ -108,19 +109,19 @@ class Result:
     def _cover(self) -> "Cover":
         from edge_color.targets.zones import ZoneMap
 
-        return ZoneMap(self._zones).cover(self.regions.runs, self.names, *self.size[::-1])
+        return ZoneMap(self.zones).cover(self.regions.runs, self.names, *self.size[::-1])
 
     @property
     def nbytes(self) -> int:
         """The memory that it holds before any attribute is read."""
-        return self._matches.nbytes + (0 if self.image is None else 3 * self.size[0] * self.size[1])
+        return self.matches.nbytes + (0 if self.image is None else 3 * self.size[0] * self.size[1])
 
     def __getstate__(self) -> dict[str, Any]:
         """A GPU frame's result is copied to the host."""
-        if isinstance(self._matches, HostMatches):
+        if isinstance(self.matches, HostMatches):
             return vars(self)
         from numba import cuda
 
         state = {each.name: getattr(self, each.name) for each in fields(self)}
         image = None if self.image is None else cuda.as_cuda_array(self.image).copy_to_host()
-        return state | {"image": image, "_matches": self._matches.on_host()}
+        return state | {"image": image, "matches": self.matches.on_host()}

@@ -31,7 +31,7 @@ class Stages(NamedTuple):
     monitor: OrderMonitor | FixedOrder
 
     def selection_under(self, light: Light) -> Selection | None:
-        return self.selection and self.selection.under(light.correction)
+        return self.selection.under(light.correction) if self.selection else None
 
 
 class StageBuilder(NamedTuple):
@@ -41,23 +41,30 @@ class StageBuilder(NamedTuple):
     device: str
     min_area: int
 
-    def build(self, settings: Settings, assumed: str, old: Stages | None) -> Stages:
-        def unchanged(*names: str) -> bool:
-            return all(getattr(settings, name) == getattr(before, name) for name in names)
+    def build(self, settings: Settings, assumed: str) -> Stages:
+        selection = _select(settings)
+        follower, search = _follower(settings, selection), _search(settings)
+        finder, monitor = self._finder(settings, None), self._monitor(settings, assumed)
+        return Stages(settings, assumed, selection, follower, search, finder, monitor)
 
-        before = old.settings if old else settings
-        selection = old.selection if old and unchanged("filter", "palette") else _select(settings)
-        palette = selection and selection.palette
-        same_light = (
-            old and unchanged("light") and palette == (old.selection and old.selection.palette)
-        )
-        follower = old.follower if old and same_light else follower_for(palette, settings.light)
-        search = old.search if old and unchanged("zones") else _search(settings)
-        finder = self._finder(settings, old and old.finder)
+    def rebuild(self, old: Stages, settings: Settings, assumed: str) -> Stages:
+        """`old` is left as it is, also if this fails."""
+
+        def changed(*names: str) -> bool:
+            return any(getattr(settings, name) != getattr(old.settings, name) for name in names)
+
+        _, _, selection, follower, search, _, monitor = old
+        if changed("filter", "palette"):
+            selection = _select(settings)
+            if selection and old.selection:
+                selection.take_over_from(old.selection)
+        if changed("light") or _palette_of(selection) != _palette_of(old.selection):
+            follower = _follower(settings, selection)
+        if changed("zones"):
+            search = _search(settings)
+        finder = self._finder(settings, old.finder)
         # The monitor comes last, since it would have to be closed if anything after it failed.
-        if old and unchanged("order", "fingerprint") and assumed == old.assumed:
-            monitor = old.monitor
-        else:
+        if changed("order", "fingerprint") or assumed != old.assumed:
             monitor = self._monitor(settings, assumed)
         return Stages(settings, assumed, selection, follower, search, finder, monitor)
 
@@ -81,6 +88,14 @@ def _select(settings: Settings) -> Selection | None:
     if not settings.filter:
         return None
     return Selection(settings.palette or Palette.for_filter(settings.filter), settings.filter)
+
+
+def _palette_of(selection: Selection | None) -> Palette | None:
+    return selection.palette if selection else None
+
+
+def _follower(settings: Settings, selection: Selection | None) -> LightFollower | FixedLight:
+    return follower_for(_palette_of(selection), settings.light)
 
 
 def _search(settings: Settings) -> Callable[[int, int], SearchArea] | None:

@@ -1,35 +1,20 @@
-import os
-import shutil
+import inspect
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import edge_color as ec
-from edge_color.diagnostics.reference import reference_result
+from edge_color.diagnostics.reference import reference_median, reference_result
+from edge_color.light.correction import Light
+from edge_color.light.follower import FixedLight
+from edge_color.order.monitor import FixedOrder
+from tests.kernels.cases import decoded, noise_in
 from tests.scenes import landscape, noise, random_palette, swapped
 
 PALETTE = random_palette(1)
-
-
-@pytest.mark.parametrize(
-    "frame",
-    [
-        np.zeros((8, 8, 3)),
-        np.zeros((8, 8, 3), np.uint16),
-        noise(8, 8),
-        noise(3, 8, 8),
-        noise(8, 8, 1),
-    ],
-)
-def test_a_wrong_array_gets_both_shapes(frame):
-    with pytest.raises(ec.InputError) as caught:
-        ec.Pipeline(order="bgr").process(frame)
-    assert "(height, width, 3)" in str(caught.value)
-    assert f"{frame.dtype} of shape {frame.shape}" in str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -43,11 +28,32 @@ def test_a_wrong_array_gets_both_shapes(frame):
         ({"device": "tpu"}, "cuda"),
         ({"model": "none.onnx"}, "none.onnx"),
         ({"palette": "none.json"}, "none.json"),
+        ({"filter": ["red", 3]}, "class name"),
+        ({"min_area": -1}, "min_area"),
+        ({"assume": "gbr"}, "any"),
+        ({"yuv_matrix": "bt2020"}, "bt709"),
     ],
 )
 def test_bad_options_are_named(options, words):
     with pytest.raises(ec.InputError, match=words):
         ec.Pipeline(**options)
+
+
+@pytest.mark.parametrize(
+    "value", [3.5, {"a": 1}, [2], "2", b"x", object()], ids=lambda v: type(v).__name__
+)
+@pytest.mark.parametrize("option", inspect.signature(ec.Pipeline).parameters)
+def test_a_value_of_the_wrong_kind_raises_input_error(option, value):
+    with pytest.raises(ec.InputError):
+        ec.Pipeline(**{"order": "auto" if option == "model" else "bgr", option: value})
+
+
+def test_a_closed_pipeline_refuses_work():
+    with ec.Pipeline(order="bgr") as pipeline:
+        frame = noise(2, 2, 3)
+    for call in (pipeline.process, pipeline.convert, lambda _: pipeline.configure(order="auto")):
+        with pytest.raises(ec.InputError, match="closed"):
+            call(frame)
 
 
 def test_bad_frames_and_buffers_are_refused():
@@ -72,14 +78,168 @@ def test_out_may_overlap_the_frame(place):
     assert np.array_equal(out, expected)
 
 
-def test_a_result_keeps_its_own_frame():
-    pipeline, frame = ec.Pipeline(["c0", "c1"], PALETTE, "rgb"), noise(20, 40, 3)
-    truth = PALETTE.classify(frame, "rgb")
-    first = pipeline.process(frame, out=frame)
-    frame[:] = 0
-    pipeline.process(frame, out=frame)
-    assert np.array_equal(first.labels, np.where(truth < 2, truth, -1))
-    assert not first.near_gray
+def test_out_may_be_the_memory_of_a_frame_in_another_format():
+    memory = noise(40, 64, 4)
+    expected = ec.Pipeline("c0", PALETTE, "bgr", format="i420").process(memory.reshape(-1, 64)[:60])
+    out = memory.ravel()[: 40 * 64 * 3].reshape(40, 64, 3)
+    ec.Pipeline("c0", PALETTE, "bgr", format="i420").process(memory.reshape(-1, 64)[:60], out)
+    assert np.array_equal(out, expected.image)
+
+
+@pytest.mark.parametrize("view", [np.s_[::-1, :320], np.s_[:, :320], np.s_[:, 319::-1, ::-1]])
+@pytest.mark.parametrize("paint", ["white", "overlay"])
+def test_out_may_be_any_view(paint, view):
+    (frame,), out = landscape(), np.zeros((180, 400, 3), np.uint8)[view]
+    expected = ec.Pipeline("red", order="bgr", paint=paint).process(frame).image
+    assert ec.Pipeline("red", order="bgr", paint=paint).process(frame, out).image is out
+    assert np.array_equal(out, expected)
+
+
+def test_a_picture_can_be_turned_off_and_on():
+    frame, pipeline = (
+        noise(8, 40, 3),
+        ec.Pipeline("c0", PALETTE, "rgb", paint="overlay", image=False),
+    )
+    assert pipeline.process(frame).image is None
+    with pytest.raises(ec.InputError, match="image=False"):
+        pipeline.process(frame, out=frame)
+    pipeline.configure(image=True, paint="white")
+    expected = reference_result(frame, PALETTE, ["c0"], "rgb")[0]
+    assert np.array_equal(pipeline.process(frame).image, expected)
+
+
+@pytest.mark.parametrize("paint", ["keep", "mask"])
+def test_nothing_is_painted_without_a_filter(paint):
+    frame = noise(8, 40, 3)
+    result = ec.Pipeline(order="bgr", paint=paint, median=3).process(frame)
+    assert np.array_equal(result.image, frame)
+    assert (result.paint, result.blobs, result.found) == ("none", [], False)
+    assert not result.mask.any() and (result.labels == -1).all()
+
+
+def test_convert_reorders_and_does_nothing_else():
+    frame, zones = noise(8, 40, 3), [ec.Zone(name="z", points=[(0, 0), (4, 4)])]
+    options = {"assume": "rgb", "output": "grb", "paint": "mask", "image": False, "zones": zones}
+    pipeline = ec.Pipeline("c0", PALETTE, "bgr", **options)
+    assert np.array_equal(pipeline.convert(frame), frame[..., [1, 0, 2]])
+    assert np.array_equal(pipeline.convert(frame, "bgr"), frame[..., [1, 2, 0]])
+
+
+class Recorded(FixedOrder):
+    """In place of the order monitor, it keeps what it is given."""
+
+    def __init__(self, classifier, assumed, fingerprint):
+        super().__init__(assumed)
+        self.fingerprint, self.primed, self.closed = fingerprint, [], False
+        Recorded.made.append(self)
+
+    def prime(self, samplers):
+        self.primed = [sampler.rows(1)[0, 0, 0] for sampler in samplers]
+
+    def close(self):
+        self.closed = True
+
+
+@pytest.fixture
+def monitors(monkeypatch):
+    monkeypatch.setattr(Recorded, "made", [], raising=False)
+    monkeypatch.setattr("edge_color.runtime.stages.OrderMonitor", Recorded)
+    monkeypatch.setattr("edge_color.runtime.stages.open_classifier", lambda *_: None)
+    return Recorded.made
+
+
+def test_prime_samples_each_frame_before_its_buffer_is_reused(monitors):
+    def capture():
+        buffer = np.empty((4, 4, 3), np.uint8)
+        for level in range(3):
+            buffer[...] = level
+            yield buffer
+
+    ec.Pipeline().prime(capture())
+    assert monitors[0].primed == [0, 1, 2]
+
+
+def test_prime_settles_the_order_for_a_first_frame_that_could_not():
+    frames, gray = [swapped(each) for each in landscape(count=2)], np.full((9, 9, 3), 99, np.uint8)
+    with ec.Pipeline() as pipeline:
+        pipeline.prime([])
+        pipeline.prime(frames)
+        assert pipeline.process(gray).order == "rgb"
+
+
+def test_the_monitor_is_replaced_only_when_its_settings_change(monitors):
+    pipeline = ec.Pipeline("red")
+    pipeline.configure(filter="blue", paint="keep", order="auto", fingerprint=True)
+    pipeline.configure(fingerprint=False)
+    pipeline.configure(order="rgb")
+    assert [(each.fingerprint, each.closed) for each in monitors] == [(True, True), (False, True)]
+    assert pipeline.process(noise(2, 2, 3)).order == "rgb"
+
+
+def test_a_refused_change_changes_nothing():
+    pipeline = ec.Pipeline("red", order="bgr")
+    for fault in {"light": "dim"}, {"zones": [1]}, {"median": 3}:
+        with pytest.raises(ec.InputError):
+            pipeline.configure(filter="blue", paint="keep", **fault)
+    assert (pipeline.filter, pipeline.paint, pipeline.light) == (("red",), "white", "follow")
+
+
+@pytest.mark.parametrize("median", [0, 5])
+@pytest.mark.parametrize(("format", "names"), [("bgr", ["c0"]), ("i420", ["c0", "c1", "c2"])])
+def test_only_the_zones_are_searched(format, names, median):
+    frame, inside = noise_in(format, 20, 140), np.zeros((20, 140), bool)
+    inside[2:15, 30:101], inside[8:10, 40:42] = True, False
+    zones = [
+        ec.Zone(name="belt", points=[(30, 2), (101, 15)]),
+        ec.Zone(name="bolt", points=[(40, 8), (42, 10)], ignore=True),
+    ]
+    pipeline = ec.Pipeline(names, PALETTE, "bgr", format=format, median=median, image=False)
+    pipeline.configure(zones=zones)
+    result = pipeline.process(frame)
+    mask = reference_result(decoded(frame, format), PALETTE, names, "bgr")[1] * inside
+    expected = reference_median(mask, median) * inside if median else mask
+    assert np.array_equal(result.mask, expected)
+    assert np.array_equal(result.labels >= 0, expected > 0)
+    share = np.count_nonzero(expected) / inside.sum()
+    assert sum(result.zone_cover["belt"].values()) == pytest.approx(share)
+
+
+def test_targets_and_counts_last_through_a_change_of_settings():
+    gate = ec.Line(name="gate", points=[(50, 0), (50, 40)])
+    pipeline = ec.Pipeline("red", order="bgr", lines=[gate])
+    for number in range(16):
+        frame = np.zeros((40, 120, 3), np.uint8)
+        frame[10:30, 5 * number : 5 * number + 20] = (20, 20, 220)
+        result = pipeline.process(frame, time=number / 10)
+        pipeline.configure(paint=("white", "keep")[number % 2])
+    (target,) = result.targets
+    assert (target.age, target.velocity[0]) == pytest.approx((1.5, 50), rel=0.05)
+    assert sum(result.counts["gate"]["red"].values()) == 1
+    pipeline.reset_counts()
+    assert sum(pipeline.process(frame, time=1.6).counts["gate"]["red"].values()) == 0
+
+
+class Dimmed(FixedLight):
+    """In place of the light follower, it always asks for twice the light."""
+
+    LIGHT = Light("corrected", weights=(8192, 0, 0, 0, 0, 8192, 0, 0, 0, 0, 8192, 0))
+
+    def step(self, sampler, order, prepare):
+        return self.LIGHT
+
+
+def test_the_light_changes_the_mask_and_no_frame_builds_a_table_twice(monkeypatch):
+    monkeypatch.setattr("edge_color.runtime.stages.follower_for", lambda *_: Dimmed())
+    frame = noise_in("i420", 20, 40)
+    pipeline = ec.Pipeline("c0", PALETTE, "bgr", format="i420", image=False)
+    assert pipeline.process(frame).light is Dimmed.LIGHT
+    pipeline.filter = "c1"
+    monkeypatch.delattr("edge_color.kernels.selection.build_table")
+    monkeypatch.delattr("edge_color.kernels.selection._index_by_yuv")
+    lit = Dimmed.LIGHT.apply(decoded(frame, "i420"))
+    assert np.array_equal(
+        pipeline.process(frame).mask, reference_result(lit, PALETTE, ["c1"], "bgr")[1]
+    )
 
 
 def test_formats_state_their_order_and_output_is_honoured():
@@ -120,8 +280,12 @@ def test_settings_change_whole_while_frames_flow():
 
 def test_closing_ends_its_threads():
     before = set(threading.enumerate())
-    with ec.Pipeline("red") as pipeline:
-        pipeline.process(swapped(landscape((1280, 720))[0]))
+    (frame,) = landscape((1280, 720))
+    palette = PALETTE.replace(views=[{"#204080": 5, "#808040": 7}])
+    with ec.Pipeline("c0", palette, threads=2) as pipeline:
+        pipeline.process(frame)
+        names = {thread.name.split("_")[0] for thread in set(threading.enumerate()) - before}
+    assert names == {"edge-color-pass", "edge-color-order", "edge-color-light"}
     assert set(threading.enumerate()) <= before
 
 
@@ -152,12 +316,3 @@ assert state() == before and "torch" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
-
-
-def test_code_is_cached_when_the_install_cannot_be_written():
-    ignored = shutil.ignore_patterns("__pycache__", "*.onnx", "*.safetensors")
-    shutil.copytree(Path(ec.__file__).parent, "edge_color", ignore=ignored)
-    Path("edge_color/__pycache__").touch()  # a file in its place stops even root
-    program = "import edge_color as ec; ec.Palette.load('basic').classify([0, 0, 0])"
-    subprocess.run([sys.executable, "-c", program], check=True)
-    assert list(Path(os.environ["XDG_CACHE_HOME"]).rglob("*_classify*.nbc"))
