@@ -1,5 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import importlib
 import logging
 import sys
@@ -28,6 +30,7 @@ def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # or Python would search all of numba for garbage as it exits
     sys.stderr = Redacting(sys.stderr)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("edge_color").setLevel(logging.INFO)

@@ -1,7 +1,9 @@
+import gc
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,30 +26,48 @@ PALETTE, CONFIG = ".json", ".toml"
 @wraps(StreamOptions, assigned=("__doc__", "__annotations__"), updated=())
 def stream(**typed: Any) -> None:
     """Typer reads the options and the help from the fields and docstring of StreamOptions."""
+    with ExitStack() as stack:
+        with _no_garbage_collection():
+            run = _prepare(_settle(StreamOptions(**typed)), stack)
+        run()
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Start-up makes many lasting objects. Searching them would slow it, and later stall frames."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+def _prepare(options: StreamOptions, stack: ExitStack) -> Callable[[], None]:
+    """Open the source, the pipeline and the outputs, and give the call that runs them."""
     from edge_color.cli.running import run_in_terminal
     from edge_color.video.loop import Meter
 
-    options = _settle(StreamOptions(**typed))
     destinations, saved = _destinations(options)
     source = _open_source(options, destinations)
-    writer, meter = _writer(options, source), Meter()
-    frames = options.frames
+    writer, meter, frames = _writer(options, source), Meter(), options.frames
     if any(each.is_one_picture for each in destinations) and _is_picture(options.source):
         frames = 1  # of an animation, the first
-    with _open_pipeline(options, source) as pipeline:
-        sinks: list[Sink] = [*writer.open(destinations, frames)]
-        viewers = _open_window(options, source, linger=not sinks and source.count == 1)
-        if options.serve:
-            from edge_color.video.player import playable
+    pipeline = stack.enter_context(_open_pipeline(options, source))
+    sinks: list[Sink] = [*writer.open(destinations, frames)]
+    viewers = _open_window(options, source, linger=not sinks and source.count == 1)
+    if options.serve:
+        from edge_color.video.player import playable
 
-            source = source if any(not each.scheme for each in destinations) else playable(source)
-            viewers.append(_open_studio(options, source, pipeline, meter, writer, saved))
-        pictures = [each for each in destinations if each.option == "output"]
-        pipeline.configure(image=bool(pictures or viewers))
-        # A recording runs as fast as it can, unless it is there to be watched.
-        is_watched = options.serve or (viewers and not sinks) or any(p.scheme for p in pictures)
-        paced = bool(is_watched) and options.source != "-"
-        run_in_terminal(source, pipeline, meter, [*sinks, *viewers], frames, paced)
+        if all(each.scheme for each in destinations):  # a file would grow for ever
+            source = playable(source)
+        viewers.append(_open_studio(options, source, pipeline, meter, writer, saved))
+    pictures = [each for each in destinations if each.option == "output"]
+    pipeline.configure(image=bool(pictures or viewers))
+    # A recording runs as fast as it can, unless it is there to be watched.
+    is_watched = options.serve or (viewers and not sinks) or any(each.scheme for each in pictures)
+    paced = bool(is_watched) and options.source != "-"
+    return partial(run_in_terminal, source, pipeline, meter, [*sinks, *viewers], frames, paced)
 
 
 def _is_picture(text: str | None) -> bool:

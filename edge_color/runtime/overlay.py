@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from edge_color.runtime.result import Result
 
 MAX_LABELS = 50
-# All are light enough for black text, and to show as a tint on an object of their own hue.
+HATCH_SPACING = 5
+# All are light enough for black text.
 COLORS = {
     "magenta": (255, 90, 230),
     "cyan": (40, 225, 235),
@@ -36,7 +37,7 @@ COLORS = {
     "brown": (200, 160, 115),
     "gray": (180, 180, 180),
 }
-WHITE, GRAY = (255, 255, 255), (150, 150, 150)
+WHITE, GRAY, BLACK = (255, 255, 255), (150, 150, 150), (0, 0, 0)
 GOLDEN_TURN = 0.381966
 ARROWS = {"left": "←", "up": "↑", "right": "→", "down": "↓"}
 
@@ -71,20 +72,24 @@ def _scale(image: Pixels) -> tuple[int, int]:
 
 
 @compiled
-def _tint(image: Any, runs: Any, colors: Any) -> None:
+def _tint(image: Any, runs: Any, colors: Any, thickness: int) -> None:
+    """The white hatching shows a region even on an object of the tint's own colour."""
+    period = HATCH_SPACING * thickness
     for run in runs:
+        phase = (run.start + run.y) % period
         for x in range(run.start, run.end):
             for channel in range(3):
-                mixed = np.int32(image[run.y, x, channel]) + colors[run.code - 1, channel]
-                image[run.y, x, channel] = mixed // 2
+                tint = 255 if phase < thickness else colors[run.code - 1, channel]
+                image[run.y, x, channel] = (np.int32(image[run.y, x, channel]) + tint) // 2
+            phase = 0 if phase == period - 1 else phase + 1
 
 
 def _draw_box(image: Pixels, xyxy: Box, thickness: int, color: Color) -> Box:
-    """A frame just outside the object's box. Returns the frame's own box."""
+    """Draw just outside the object, with a black edge that shows on any colour. Gives its box."""
     left, top, right, bottom = xyxy
-    for gap in range(1, thickness + 1):
-        cv2.rectangle(image, (left - gap, top - gap), (right + gap - 1, bottom + gap - 1), color)
-    return left - thickness, top - thickness, right + thickness, bottom + thickness
+    for gap, ink in enumerate([color] * thickness + [BLACK], 1):
+        cv2.rectangle(image, (left - gap, top - gap), (right + gap - 1, bottom + gap - 1), ink)
+    return left - gap, top - gap, right + gap, bottom + gap
 
 
 def draw_targets(
@@ -108,7 +113,7 @@ def _draw_outline(image: Pixels, figure: Zone | Line, color: Color) -> list[Box]
     height, width = image.shape[:2]
     points = np.minimum(figure.outline(width, height), (width - 1, height - 1)).astype(np.int32)
     thickness = _scale(image)[0]
-    cv2.polylines(image, [points], True, (0, 0, 0), thickness + 1, cv2.LINE_AA)
+    cv2.polylines(image, [points], True, BLACK, thickness + 1, cv2.LINE_AA)
     cv2.polylines(image, [points], True, color, thickness, cv2.LINE_AA)
     return [(x, y, x, y) for y, x in sorted(points[:, ::-1].tolist())]
 
@@ -125,7 +130,7 @@ def draw_overlay(result: "Result", zones: Sequence[Zone] = (), lines: Sequence[L
     image, order = result.image, result.output
     colors = class_colors(result.palette.names if result.palette else ())
     tints = np.array([_in_order(colors[name], order) for name in result.names], np.int32)
-    _tint(image, result.regions.runs, tints.reshape(-1, 3))
+    _tint(image, result.regions.runs, tints.reshape(-1, 3), _scale(image)[0])
     captions = [
         *((line, _count_text(line, result), WHITE) for line in lines),
         *((zone, zone.name, GRAY if zone.ignore else WHITE) for zone in zones),
@@ -134,11 +139,3 @@ def draw_overlay(result: "Result", zones: Sequence[Zone] = (), lines: Sequence[L
     labeller = draw_targets(image, result.targets, colors, order)
     for places, (_, text, color) in zip(corners, captions, strict=True):
         any(labeller.beside(place, text, color) for place in places)
-
-
-HIGHLIGHT_RGB = COLORS["magenta"]
-
-
-def draw_boxes(image: Pixels, blobs: Any, order: str) -> None:
-    for blob in blobs[:20]:
-        _draw_box(image, blob.xyxy, 1, _in_order(HIGHLIGHT_RGB, order))

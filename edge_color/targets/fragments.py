@@ -22,6 +22,7 @@ from edge_color.targets.shapes import (
     hull_area,
     inlined,
     length,
+    solidity,
     unite,
 )
 
@@ -34,8 +35,13 @@ MAX_CUT_DEPTH = 0.35
 MIN_ROUND_OUTLINE = 0.7
 # Half a disc has 0.5. Slices of a disc are no longer together than the longest is alone.
 MIN_SLICED_OUTLINE, MAX_SLICED_GROWTH = 0.5, 1.03
+# A part must fill this much of what it adds to the hull, or any speck nearby would round it off.
+MIN_PART_SHARE = 0.3
 # No more than about half of an object may be hidden.
 MIN_JOINED_SOLIDITY = 0.45
+# But where a highlight leaves only an object's rim, its hollow pieces reach into each other. These
+# two limits, unlike the others, were set by eye on footage of cars.
+MAX_RIM_SOLIDITY, MIN_RIM_SHARE = 0.7, 0.1
 
 
 @inlined
@@ -49,17 +55,20 @@ def _are_near(a: Any, b: Any) -> bool:
 def _is_one_object(large: Any, small: Any, union: Any) -> bool:
     """Whether only a thin cut parts them, or together they make a rounder outline."""
     hull = hull_area(union)
-    if union[AREA] < MIN_JOINED_SOLIDITY * hull:
-        return False
     across, gap = 0, -np.inf
     for k in range(DIRECTIONS):
         apart = -large[REACH + k] - small[REACH + (k + HALF) % DIRECTIONS]
         if apart > gap:
             across, gap = k, apart
+    if union[AREA] < MIN_JOINED_SOLIDITY * hull:
+        is_rim = solidity(small) < MAX_RIM_SOLIDITY and small[AREA] > MIN_RIM_SHARE * large[AREA]
+        return is_rim and gap < 0
     cut_length = min(extent(large, across + QUARTER), extent(small, across + QUARTER))
     cut_width = (hull - hull_area(large) - hull_area(small)) / cut_length
     if cut_width <= min(MAX_CUT_WIDTH * cut_length, MAX_CUT_DEPTH * extent(large, across)):
         return True
+    if small[AREA] < MIN_PART_SHARE * (hull - hull_area(large)):
+        return False
     is_slice = length(union) <= MAX_SLICED_GROWTH * length(large)
     needed = MIN_SLICED_OUTLINE if is_slice else MIN_ROUND_OUTLINE
     return hull / disc_area(union) > max(needed, hull_area(large) / disc_area(large))

@@ -101,6 +101,20 @@ def split_touching(tracks: Any, shapes: Any, runs: Any, owners: Any, time: float
         count += size
 
 
+@inlined
+def was_a_fragment(track: Any, shapes: Any, time: float) -> bool:
+    """Whether a lost track was only a ragged part of what is now a larger shape."""
+    if track.solidity >= MIN_PART_SOLIDITY:
+        return False
+    x, y = predict(track, time)
+    for index in range(len(shapes)):
+        shape = shapes[index]
+        is_larger = shape[CLASS] == track.code and shape[AREA] > track.area
+        if is_larger and distance_outside(shape, x, y) < 0:
+            return True
+    return False
+
+
 @compiled
 def join_hidden(tracks: Any, shapes: Any, taken: Any, owners: Any) -> None:
     """Give a track whose object has shrunk the unclaimed shapes that fit its remembered size."""

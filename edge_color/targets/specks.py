@@ -24,6 +24,8 @@ SURE_BULK_PER_SIDE = 0.022
 SURE_AREA_SHARE = 0.004
 # A small, neat shape is an object if it is this much bulkier than its class's clutter.
 CLUTTER_MARGIN = 1.5
+# Clutter is seldom a disc, so a disc needs less.
+DISC_ROUNDNESS, DISC_CLUTTER_MARGIN = 0.8, 0.7
 # The solidity and roundness of a neat shape. It is wholly ragged at 0.85 of either.
 NEAT_SOLIDITY, NEAT_ROUNDNESS, RAGGED_BELOW = 0.92, 0.5, 0.85
 # A class's largest bulk is remembered, and halves in 140 frames.
@@ -36,9 +38,15 @@ def _bulk(shape: Any) -> float:
 
 
 @inlined
+def _smoothed_area(shape: Any) -> float:
+    """With the steps along its edge filled in, which would make any small disc seem ragged."""
+    return shape[AREA] + length(shape) / 2
+
+
+@inlined
 def _raggedness(shape: Any) -> float:
     """From 0 to 1."""
-    area = shape[AREA] + length(shape) / 2  # the steps along a small disc's edge are no fault
+    area = _smoothed_area(shape)
     neatness = min(
         area / hull_area(shape) / NEAT_SOLIDITY, area / disc_area(shape) / NEAT_ROUNDNESS
     )
@@ -48,7 +56,8 @@ def _raggedness(shape: Any) -> float:
 @inlined
 def _score(shape: Any, usual_bulk: float, clutter_bulk: float, frame_area: float) -> float:
     ragged, bulk = _raggedness(shape), _bulk(shape)
-    if_neat = min(usual_bulk, CLUTTER_MARGIN * clutter_bulk)
+    is_disc = _smoothed_area(shape) > DISC_ROUNDNESS * disc_area(shape)
+    if_neat = min(usual_bulk, (DISC_CLUTTER_MARGIN if is_disc else CLUTTER_MARGIN) * clutter_bulk)
     needed_bulk = if_neat + ragged * (usual_bulk - if_neat)
     factor = max(DWARFED_AREA_FACTOR if bulk < usual_bulk else 1, RAGGED_AREA_FACTOR * ragged)
     by_area = shape[AREA] / (factor * MIN_AREA_PER_SIDE * np.sqrt(frame_area))

@@ -8,7 +8,7 @@ from edge_color.jit import compiled
 from edge_color.targets.assignment import assign
 from edge_color.targets.fragments import MIN_FRAGMENT_AREA, join_fragments
 from edge_color.targets.motion import TRACK, match_cost, observe, predict
-from edge_color.targets.occlusion import join_hidden, split_touching
+from edge_color.targets.occlusion import join_hidden, split_touching, was_a_fragment
 from edge_color.targets.shapes import (
     AREA,
     BOTTOM,
@@ -91,7 +91,7 @@ def _advance(
             observe(track, shapes[track.match], min(score, MAX_SCORE), time)
             if track.id:
                 steady, flow_x, flow_y = steady + 1, flow_x + track.vx, flow_y + track.vy
-        elif not _may_return(track, time, width, height):
+        elif was_a_fragment(track, shapes, time) or not _may_return(track, time, width, height):
             continue
         kept[count] = track
         count += 1
@@ -166,7 +166,7 @@ class Tracker:
         taken = _match(tracks, shapes, scores, time, frame_area)
         if join:
             join_hidden(tracks, shapes, taken, owners)
-        shapes = np.concatenate((shapes, np.empty((len(tracks), FIELDS))))
+        shapes = np.concatenate((shapes, np.zeros((len(tracks), FIELDS))))
         split_touching(tracks, shapes, regions.runs, owners, time)
         self.tracks = _advance(tracks, shapes, scores, taken, time, *size)
         objects, self._last_id = _report(self.tracks, shapes, time, self._last_id)

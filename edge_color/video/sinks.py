@@ -11,7 +11,6 @@ from edge_color.channels import Pixels, reorder
 from edge_color.files import check_output
 from edge_color.video.frame import Frame
 from edge_color.video.recorder import fit_into
-from edge_color.video.records import blob_record  # noqa: F401
 
 if TYPE_CHECKING:
     from edge_color.runtime.result import Result

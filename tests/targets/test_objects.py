@@ -45,12 +45,28 @@ def speckle(left, top, side, density):
         pytest.param([APPLE, box(400, 300, 480, 302)], 1, id="fringe"),
         pytest.param([APPLE, speckle(400, 300, 100, 0.3)], 1, id="swarm"),
         pytest.param([APPLE, speckle(400, 300, 100, 0.1), disc(50, 400, 5)], 2, id="and a ball"),
+        pytest.param([APPLE, box(400, 300, 460, 308), disc(50, 400, 5)], 2, id="ball in clutter"),
+        pytest.param(
+            [
+                disc(200, 200, 80),
+                disc(200, 200, 70, 0),
+                box(0, 198, 200, 202, 0),
+                box(198, 200, 202, 400, 0),
+            ],
+            1,
+            id="rim",
+        ),
         pytest.param([box(5, 5, 8, 8)], 0, id="lone speck"),
         pytest.param([], 0, id="nothing"),
     ],
 )
 def test_one_object_is_one_target(shapes, count):
     assert len(find(*shapes)) == count
+
+
+def test_a_speck_nearby_does_not_stretch_the_box():
+    (target,) = find(APPLE, box(230, 0, 400, 400, 0), box(234, 198, 238, 202))
+    assert target.xyxy[2] == 230
 
 
 def test_joining_and_dropping_can_be_turned_off():
