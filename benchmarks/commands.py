@@ -27,15 +27,17 @@ from footage import FPS, MjpegCamera, RtspCamera, frame_number, long_clip
 import edge_color as ec
 from edge_color.diagnostics.timing import race
 from edge_color.pictures import find_pictures
+from edge_color.video.clips import DECODER_THREADS
 from edge_color.video.recorder import Recorder
 
 COMMAND = [sys.executable, "-m", "edge_color"]
 SCRIPT = [sys.executable, str(Path(__file__).resolve().with_name("opencv_script.py"))]
 FIND_ORANGE = ["--filter", "orange", "--blobs", "-"]
-DECODE = """
+DECODE = f"""
 import sys, av
 with av.open(sys.argv[1]) as container:
     container.streams.video[0].codec_context.thread_type = "AUTO"
+    container.streams.video[0].codec_context.thread_count = {DECODER_THREADS}
     for number, frame in enumerate(container.decode(video=0)):
         print(number, flush=True)
 """

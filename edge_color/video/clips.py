@@ -12,6 +12,7 @@ import av
 from edge_color.channels import Pixels, check_size
 from edge_color.errors import InputError
 from edge_color.redaction import redact
+from edge_color.threads import usable_cores
 from edge_color.video.frame import DEFAULT_FPS, PREVIEWS, Frame, Recording
 from edge_color.video.normalize import Normalizer, StatedYuv
 
@@ -25,6 +26,9 @@ CLIP_SUFFIXES = frozenset(
 TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg draws these as films of a terminal
 PLAYLIST_FORMATS = {"concat", "dash", "hls"}
 SPARE_FRAMES = 3.5  # intact clips overstate their length by a frame or two
+# Frame threads wait for one another's reference frames. On two cores, four spare threads decoded
+# 1080p an eighth faster than FFmpeg's one, and more gained nothing. 16 is FFmpeg's own limit.
+DECODER_THREADS = min(usable_cores() + 4, 16)
 NETWORK_TIMEOUT = 10
 URL_OPTIONS = {"read_ahead_limit": "-1"}  # lets FFmpeg's cache protocol seek without limit
 
@@ -66,6 +70,7 @@ def open_clip(path: Address) -> Iterator[tuple[Any, Any]]:
         with open_input(url_of(path)) as container:
             stream = video_of(container, name_of(path))
             stream.codec_context.thread_type = "AUTO"
+            stream.codec_context.thread_count = DECODER_THREADS
             yield container, stream
     except av.FFmpegError as error:
         empty = isinstance(path, Path) and path.is_file() and not path.stat().st_size
@@ -201,7 +206,7 @@ class Clip:
         """Pixels from all over the clip. They are key frames, since those decode at once."""
         found: dict[int | None, Any] = {}
         with open_clip(self.address) as (container, stream):
-            stream.codec_context.thread_type = "SLICE"  # frame threads would decode ahead
+            stream.codec_context.thread_count = 1  # frame threads would decode ahead
             normalize = Normalizer(stream, self.yuv)
             stride = _length(container, stream) / count
             with suppress(av.FFmpegError):  # reading reports it, after the frames that are whole
