@@ -1,5 +1,6 @@
 """Generated inputs, and ways to read back what was written."""
 
+import re
 import subprocess
 import sys
 import time
@@ -19,7 +20,7 @@ def cli(*arguments, status=0, **options):
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, timeout=240, **options
     )
-    done.errors = done.stderr.decode()
+    done.errors = re.sub(r"Compiling for this machine.*\n", "", done.stderr.decode())
     assert "Traceback" not in done.errors, done.errors
     assert done.returncode == status, done.errors
     return done
