@@ -92,3 +92,8 @@ def back_projection(pixels, target, weights):
 
     grid = itertools.product((8, 16, 32, 64), (0.2, 0.3, 0.4, 0.5, 0.6))
     return cross_validated([candidate(*each) for each in grid], pixels, target, weights)
+
+
+def gray_world(picture):
+    """Each channel scaled to one mean level, which undoes exposure as well as a cast."""
+    return (picture * 100 / picture.mean(axis=(0, 1)).clip(1)).clip(0, 255).astype(np.uint8)

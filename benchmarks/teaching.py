@@ -13,10 +13,10 @@ from data import masked_pictures, pixels_of, print_row
 from peers import back_projection, hsv_box, iou, rbf_svm, svm_candidates
 
 import edge_color as ec
-from edge_color.calibration.samples import NO_COLOURS, Colours
-from edge_color.calibration.strokes import palettes_from_strokes
+from edge_color.calibration.samples import Colours
+from edge_color.calibration.strokes import PaintedFrame, palettes_from_strokes
 from edge_color.calibration.tables import samples_from_table
-from edge_color.studio.canvas import Stroke, gather
+from edge_color.studio.strokes import Stroke, painted_samples
 
 SETS = ("red-barrel", "crop-rows", "clouds", "leaves", "skin-table")
 PIXELS, FEW, REPEATS = 10_000, 30, 3
@@ -62,7 +62,7 @@ def scorer(pixels, target, gain=1.0):
     return lambda classify: iou(classify(colours), truth, counts)
 
 
-def brush(mask, frame, name, count, rng):
+def brush(mask, name, count, rng):
     """Strokes that wander within a region as a hand would, keeping clear of its edge."""
     depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     radius = float(np.clip(depth.max() / 3, 0.9, 5))
@@ -77,24 +77,22 @@ def brush(mask, frame, name, count, rng):
                 points.append(np.array([x, y]))
             else:
                 heading = rng.uniform(0, 2 * np.pi)
-        yield Stroke(frame=frame, name=name, radius=radius, points=np.array(points).tolist())
+        yield Stroke(frame="", name=name, radius=radius, points=np.array(points).tolist())
 
 
 def from_strokes(pictures, count, rng):
     """One stroke on the target and two on the background, in each of `count` pictures."""
     usable = [(picture, mask) for picture, mask in pictures if 0.005 < mask.mean() < 0.9]
     chosen = [usable[index] for index in rng.choice(len(usable), count, replace=False)]
-    strokes = []
-    for frame, (_, mask) in enumerate(chosen):
-        strokes += [
-            *brush(mask, frame, "target", 1, rng),
-            *brush(~mask, frame, "background", 2, rng),
-        ]
-    samples, scene = gather(
-        dict(enumerate(picture for picture, _ in chosen)), strokes, {}, NO_COLOURS
-    )
+    frames = []
+    for picture, mask in chosen:
+        strokes = [*brush(mask, "target", 1, rng), *brush(~mask, "background", 2, rng)]
+        frames.append(PaintedFrame(picture, painted_samples(picture, strokes)))
     pixels = np.concatenate(
-        [samples[name].draw(600, rng)[:, ::-1] for name in ("target", "background")]
+        [
+            Colours.merge(frame.samples[name] for frame in frames).draw(600, rng)[:, ::-1]
+            for name in ("target", "background")
+        ]
     )
     target, share = np.arange(1200) < 600, np.mean([mask.mean() for _, mask in chosen])
     # The peers are told the target's true share; edge-color has to estimate it from the frames.
@@ -103,7 +101,7 @@ def from_strokes(pictures, count, rng):
         for name, fit in METHODS.items()
         if fit is not spheres
     }
-    return {"edge-color": classifier([*palettes_from_strokes(samples, scene)][-1]), **fitted}
+    return {"edge-color": classifier([*palettes_from_strokes(frames)][-1]), **fitted}
 
 
 def trials(folder):

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from pathlib import Path
 
@@ -23,6 +24,13 @@ def test_a_version_1_file_opens_whole():
     palette = ec.Palette.load("p.json")
     assert json.loads(palette.to_json()) == json.loads(VERSION_1)
     assert palette.classify([[20, 10, 204], [20, 10, 205]]).tolist() == [0, -1]
+
+
+def test_a_version_1_palette_gives_the_labels_that_release_0_1_gave():
+    palette = ec.Palette.load("mondrian")
+    labels = palette.classify(np.mgrid[:256:3, :256:3, :256:3].T.astype(np.uint8))
+    assert palette.version == 1
+    assert hashlib.sha256(labels.tobytes()).hexdigest()[:16] == "0a393acb2630a139"
 
 
 def test_first_round_wins_and_a_shared_round_gives_nobody():
@@ -74,6 +82,7 @@ def test_a_damaged_file_loads_or_is_named(at, junk):
         ("[]", "p.json"),
         (VERSION_1.replace('"version": 1', '"version": 3'), "upgrade"),
         (VERSION_1.replace("8.5", "NaN"), "radius"),
+        (VERSION_1.replace('"scene"', '"margin": 0.1, "scene"'), "need version 2"),
         (json.dumps({"classes": [{"name": "a", "spheres": []}] * 2}), "two classes"),
         (
             json.dumps(
@@ -83,7 +92,7 @@ def test_a_damaged_file_loads_or_is_named(at, junk):
         ),
         (json.dumps({"classes": [{"name": f"{k}", "spheres": []} for k in range(256)]}), "255"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_files_are_explained(text, words):
     Path("p.json").write_text(text)
@@ -118,6 +127,41 @@ def test_basic_names_everyday_colours():
     assert [palette.names[label] for label in labels] == list(colours)
     pure = palette.classify(np.eye(3, dtype=np.uint8) * 255)
     assert pure.tolist() == [palette.index(name) for name in ("blue", "green", "red")]
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"),
+    [
+        ("red", "2e0909 5a1214 8b0000 af363c"),
+        ("brown", "d2b48c c8a27a e0b890 8b5a2b 4a2c17"),
+        ("orange", "8f5a0a ff5a14 ffa500"),
+        ("pink", "ffb6c1 ff69b4"),
+    ],
+)
+def test_the_borders_of_basic(name, codes):
+    palette = ec.Palette.load("basic")
+    labels = palette.classify([list(bytes.fromhex(code)) for code in codes.split()], "rgb")
+    assert set(labels.tolist()) == {palette.index(name)}
+
+
+def test_a_colour_code_finds_its_shades_and_the_nearer_of_two():
+    codes = "c80a14 820a10 e01c20 c83c14 808080 c87828 6e5a5a d8c0b0"
+    frame = np.uint8([[list(bytes.fromhex(code))[::-1] for code in codes.split()]])
+    with ec.Pipeline(["#C80A14", "#c83214"], order="bgr") as pipeline:
+        assert pipeline.process(frame).labels.tolist() == [[0, 0, 0, 1, -1, -1, -1, -1]]
+    with pytest.raises(ec.InputError, match="'#c80a14'"):
+        ec.Pipeline("#c80a1", order="bgr")
+
+
+def test_a_margin_is_saved_and_can_be_set_again():
+    Path("p.json").write_text(VERSION_1)
+    ec.Palette.load("p.json").with_margin(0.5).renamed("ball", "cap").save("p.json")
+    palette = ec.Palette.load("p.json")
+    assert (palette.version, palette.margin, palette.names) == (2, 0.5, ("cap",))
+    assert [p.classes[0].spheres[0].radius for p in (palette, palette.with_margin(0))] == [
+        4.25,
+        8.5,
+    ]
 
 
 def test_the_command_lists_names_as_text():

@@ -91,7 +91,3 @@ def held_out_trial(
     }
     trial = teach({name: kept for name, (kept, _) in parts.items()})
     return trial, {name: held for name, (_, held) in parts.items()}
-
-
-def with_margin(palette: Palette, margin: float) -> Palette:
-    return palette.with_margin(margin)

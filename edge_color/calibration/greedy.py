@@ -121,7 +121,7 @@ def fit_spheres(
 
     starts = (grown(_empty_list(train, importance, toe), FIRST_ROUNDS) for toe in TOES)
     best = latest = max(starts, key=objective)
-    for _ in range(MORE_ROUNDS if len(classes) <= 4 else 1):
+    for _ in range(MORE_ROUNDS if len(classes) <= 4 else 3):
         latest = _pruned(grown(latest, 1), held, importance)
         best = max(best, latest, key=objective)
     best = _pruned(best, held, importance)
