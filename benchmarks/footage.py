@@ -76,6 +76,7 @@ class Camera:
         self.sent, self._stop = {}, threading.Event()
         self._thread = threading.Thread(target=self._play)
         self._thread.start()
+        time.sleep(1)  # until the server has seen the first frames
         return self
 
     def _play(self):
@@ -131,6 +132,7 @@ class RtspCamera(Camera):
         config |= dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
         Path("server.yml").write_text(json.dumps(config))
         self.server = subprocess.Popen(["mediamtx", "server.yml"], stdout=subprocess.DEVNULL)
+        time.sleep(1)  # until it listens
         self.url = f"rtsp://{address}/live"
         settings = {"preset": "veryfast", "tune": "zerolatency", "g": str(FPS)}
         _record(Path("camera.mp4"), _numbered_frames(source), **settings)

@@ -1,6 +1,7 @@
 """Reading URLs: a camera's stream, a snapshot that is polled, or a file on a server."""
 
 import itertools
+import platform
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,6 +31,8 @@ OPTIONS = {
     "rtsp_flags": "prefer_tcp",  # over UDP, a lost packet smears colours until the next key frame
     "fpsprobesize": "0",  # FFmpeg would otherwise watch 20 frames before it gives the first
 }
+# On x86 this inverse DCT decodes JPEG in a quarter less time; one sample in fifty differs, by one.
+JPEG_OPTIONS = {"idct": "xvid"} if platform.machine() == "x86_64" else {}
 # Each frame thread adds a frame of delay, so only streams too large for one core get them.
 MAX_SINGLE_THREAD_PIXELS, FRAME_THREADS = 1920 * 1200, 4
 MAX_DECODER_DELAY = 32  # frames; H.264 may hold back 16, and the threads a few more
@@ -82,6 +85,7 @@ class Stream:
             codec, normalize = stream.codec_context, Normalizer(stream, self._yuv)
             large = codec.width * codec.height > MAX_SINGLE_THREAD_PIXELS
             codec.thread_type, codec.thread_count = "AUTO", FRAME_THREADS if large else 1
+            codec.options = JPEG_OPTIONS if codec.name == "mjpeg" else {}
             arrivals: dict[int | None, float] = {}
             for packet in container.demux(stream):
                 arrivals[packet.pts] = now = time.perf_counter()
