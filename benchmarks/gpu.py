@@ -8,7 +8,7 @@ import edge_color as ec
 from edge_color.diagnostics.bench import SIZES
 from edge_color.diagnostics.machine import describe_machine
 from edge_color.diagnostics.timing import race
-from edge_color.kernels.job import Selection
+from edge_color.kernels.selection import Selection
 from edge_color.video.demo import demo_pictures
 
 QUEUED = 20
@@ -16,7 +16,7 @@ QUEUED = 20
 
 def torch_pass(selection, device):
     """The same job on RGB frames, by Torch's quickest route: one gather from a table of colours."""
-    bits = np.unpackbits(selection.table.entries, bitorder="little")
+    bits = np.unpackbits(selection.table.bits, bitorder="little")
     table = torch.from_numpy(bits * np.uint8(255)).to(device)
 
     def run(frame):
@@ -49,7 +49,7 @@ def main():
         torch.from_numpy(next(pictures)).cuda().flip(2) for _ in range(8)
     ]  # outgrow the cache
     outs, pipeline = [frame.clone() for frame in frames], ec.Pipeline("color8", order="rgb")
-    peer = torch_pass(Selection(pipeline.palette, pipeline.filter, "bgr"), "cuda")
+    peer = torch_pass(Selection(pipeline.palette, pipeline.filter), "cuda")
     jobs = {
         "edge-color": lambda n: pipeline.process(frames[n % 8], out=outs[n % 8]),
         "Torch": lambda n: peer(frames[n % 8]),

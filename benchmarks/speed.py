@@ -1,8 +1,13 @@
-"""The pipeline beside OpenCV and a copy, on real footage: python benchmarks/speed.py DATA"""
+"""The pipeline beside OpenCV and a copy: python benchmarks/speed.py DATA [PART...]
+
+The parts are blobs, paced, filter and stages. By default all of them run.
+"""
 
 import sys
+from functools import cache
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 from data import clip_frames, masked_pictures, pixels_of, print_row
@@ -14,32 +19,102 @@ from edge_color.diagnostics.machine import describe_machine
 from edge_color.diagnostics.opencv_chain import OpenCvChain, best_threads, hsv_range
 from edge_color.diagnostics.timing import paced, race
 from edge_color.kernels.cpu import CpuBackend
+from edge_color.kernels.matches import HostMatches
+from edge_color.kernels.regions import find_regions
+from edge_color.kernels.search import whole_frame
 from edge_color.palette import ColorClass, Sphere
-from edge_color.runtime.blobs import Blobs
 
-SECONDS, HD = 1.0, SIZES["1080p"]
+SECONDS, HD = 0.5, SIZES["1080p"]
+PACE, PACED_SECONDS = 60, 4
 RNG = np.random.default_rng(0)
 
 
-def compare(job, frames, ours, theirs):
+def compare(job, frames, ours, theirs, our_frames=None):
+    """`our_frames` are the same frames in another form."""
+
+    def in_turn(work, inputs):
+        return lambda n: work(inputs[n % len(inputs)])
+
     spare = frames[0].copy()
-    jobs = {"ours": ours, "theirs": theirs, "copy": lambda frame: np.copyto(spare, frame)}
-    jobs = {name: lambda n, work=work: work(frames[n % len(frames)]) for name, work in jobs.items()}
-    with best_threads(jobs["theirs"], 0.2):
+    jobs = {
+        "ours": in_turn(ours, our_frames or frames),
+        "theirs": in_turn(theirs, frames),
+        "copy": in_turn(lambda frame: np.copyto(spare, frame), frames),
+    }
+    with best_threads(jobs["theirs"], SECONDS / 5):
         ms = {name: timing.p50 for name, timing in race(jobs, SECONDS).items()}
     print_row(job, ms["ours"], ms["theirs"], ms["theirs"] / ms["ours"], ms["ours"] / ms["copy"])
 
 
-def chain_for(pipeline, picture, conversion):
+def chain_for(pipeline, picture, conversion=None):
     box = hsv_range(pipeline.palette, pipeline.filter[0], picture)
     return OpenCvChain(picture.shape, box, conversion)
 
 
+@cache
+def barrel_palette(data):
+    pictures = masked_pictures(data / "scenes/red-barrel/teach")
+    pixels, target = pixels_of(pictures)
+    samples = {"barrel": pixels[target], "background": pixels[~target]}
+    return ec.calibrate(samples, pictures=[picture for picture, _ in pictures])
+
+
+def scenes(data, size):
+    """Each is a name, a few frames of one view, and what to find in them."""
+    width, height = size
+    webcam = clip_frames(data / "clips/webcam-sign-book.mkv", 4, 15, size)
+    yield "webcam, orange", webcam, ("orange",)
+    dashcam = clip_frames(data / "clips/dashcam-lanes.mp4", 4, 15, size)
+    yield "dashcam, orange", dashcam, ("orange",)
+    yield "dashcam, blue (the sky)", dashcam, ("blue",)
+    barrel = cv2.resize(masked_pictures(data / "scenes/red-barrel/test")[0][0], (width + 8, height))
+    panning = [barrel[:, shift : shift + width].copy() for shift in (0, 2, 4, 6)]
+    yield "barrel, taught", panning, ("barrel", barrel_palette(data))
+
+
+def blobs_of(pipeline):
+    return lambda frame: list(pipeline.process(frame).blobs)
+
+
+def blobs(data):
+    """The whole job as an application would write it, with default settings."""
+    for size in ("VGA", "1080p"):
+        for name, frames, wanted in scenes(data, SIZES[size]):
+            with ec.Pipeline(*wanted) as painting, ec.Pipeline(*wanted, image=False) as finding:
+                chain = chain_for(painting, frames[0])
+                compare(f"{name}, {size}, picture", frames, blobs_of(painting), chain.blobs)
+                compare(f"{name}, {size}, no picture", frames, blobs_of(finding), chain.blobs_only)
+                planar = [cv2.cvtColor(frame, cv2.COLOR_BGR2YUV_I420) for frame in frames]
+                decoded = [av.VideoFrame.from_ndarray(each, format="yuv420p") for each in planar]
+                theirs = chain_for(finding, frames[0], cv2.COLOR_YUV2BGR_I420).blobs_only
+                compare(
+                    f"{name}, {size}, no picture, YUV", planar, blobs_of(finding), theirs, decoded
+                )
+
+
+def at_pace(data):
+    """At a camera's rate, caches and threads go cold between frames."""
+    for size in ("VGA", "1080p"):
+        name, frames, wanted = next(scenes(data, SIZES[size]))
+        for image in (True, False):
+            with ec.Pipeline(*wanted, image=image) as pipeline:
+                chain = chain_for(pipeline, frames[0])
+                ours, theirs = (
+                    lambda n, work=work, frames=frames: work(frames[n % len(frames)])
+                    for work in (blobs_of(pipeline), chain.blobs if image else chain.blobs_only)
+                )
+                with best_threads(theirs):
+                    us, them = (paced(work, PACE, PACED_SECONDS)[0] for work in (ours, theirs))
+            job = f"{name}, {size}, {'picture' if image else 'no picture'}, at {PACE} fps"
+            print_row(job, us.p50, them.p50, them.p50 / us.p50, f"p99 {us.p99:.2f}, {them.p99:.2f}")
+
+
 def filtering(job, pictures, names="color8", palette=None):
-    pipeline, out = ec.Pipeline(names, palette, "rgb"), pictures[0].copy()
+    """Both sides swap red and blue, and make the picture and the mask."""
+    pipeline, out = ec.Pipeline(names, palette, "rgb", light="fixed"), pictures[0].copy()
     chain = chain_for(pipeline, pictures[0], cv2.COLOR_RGB2BGR)
     frames = [cv2.cvtColor(picture, cv2.COLOR_BGR2RGB) for picture in pictures]
-    compare(job, frames, lambda frame: pipeline.process(frame, out=out), chain.filter)
+    compare(job, frames, lambda frame: pipeline.process(frame, out=out).mask, chain.filter)
 
 
 def scattered_spheres(count):
@@ -49,87 +124,48 @@ def scattered_spheres(count):
     return ec.Palette(classes=[ColorClass(name="any", spheres=spheres)])
 
 
-def as_nv12(picture):
-    planar, height = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), len(picture)
-    planar[height:] = planar[height:].reshape(2, -1).T.reshape(height // 2, -1)
-    return planar
+def filters(data):
+    def footage(size):
+        clips = (data / "clips" / name for name in ("dashcam-lanes.mp4", "bottles.mp4"))
+        return [frame for clip in clips for frame in clip_frames(clip, 2, 100, SIZES[size])]
 
-
-def with_defaults(size, scenes, taught):
-    """The whole job as an application would write it, on a camera panning over each scene."""
-    width, height = SIZES[size]
-    wide = [cv2.resize(scene, (width + 8, height)) for scene in scenes]
-    frames = [picture[:, shift : shift + width].copy() for picture in wide for shift in (0, 4)]
-    pipeline = ec.Pipeline("barrel", taught)
-    chain = chain_for(pipeline, frames[0], None)
-    compare(
-        f"defaults with blobs, {size}",
-        frames,
-        lambda f: list(pipeline.process(f).blobs),
-        chain.blobs,
-    )
-    for name, work in (("ours", lambda f: pipeline.process(f).blobs), ("OpenCV's", chain.blobs)):
-        timing, _ = paced(
-            lambda n, work=work: work(frames[n // 120 * 2 % len(frames) + n % 2]), 60, 16
-        )
-        print(f"  at 60 fps, {name}: p50 {timing.p50:.2f} ms, p99 {timing.p99 / timing.p50:.2f}x")
-
-
-def main(data):
-    print(describe_machine())
-    print_row("job", "ms", "OpenCV, ms", "times as fast", "copies")
-    footage = {
-        name: [
-            frame
-            for clip in ("dashcam-lanes.mp4", "bottles.mp4")
-            for frame in clip_frames(data / "clips" / clip, 2, 100, SIZES[name])
-        ]
-        for name in ("1080p", "VGA", "4K")
-    }
-    for name, pictures in footage.items():
-        filtering(f"color8, {name}", pictures)
-    real, noise = footage["1080p"], list(RNG.integers(256, size=(4, *HD[::-1], 3), dtype=np.uint8))
+    for size in ("VGA", "1080p", "4K"):
+        filtering(f"color8, {size}", footage(size))
+    real, noise = footage("1080p"), list(RNG.integers(256, size=(4, *HD[::-1], 3), dtype=np.uint8))
     filtering("color8, noise", noise)
-    filtering(
-        "color8, a frame full of it",
-        [mondrian.noisy(np.full(HD[::-1], 7), 0.02, RNG) for _ in range(4)],
-    )
-    for count in (4, 16, 96):
+    full = [mondrian.noisy(np.full(HD[::-1], 7), 0.02, RNG) for _ in range(4)]
+    filtering("color8, a frame full of it", full)
+    for count in (4, 96):
         filtering(f"{count} scattered spheres", real, "any", scattered_spheres(count))
     filtering("96 scattered spheres, noise", noise, "any", scattered_spheres(96))
     filtering("24 classes", real, mondrian.NAMES)
-    filtering(
-        "24 classes, Mondrians",
-        [mondrian.mondrian(HD[::-1], seed=n)[0] for n in range(4)],
-        mondrian.NAMES,
-    )
+    mondrians = [mondrian.mondrian(HD[::-1], seed=n)[0] for n in range(4)]
+    filtering("24 classes, Mondrians", mondrians, mondrian.NAMES)
 
-    pixels, target = pixels_of(masked_pictures(data / "scenes/red-barrel/teach"))
-    taught = ec.calibrate({"barrel": pixels[target], "background": pixels[~target]})
-    scenes = [picture for picture, _ in masked_pictures(data / "scenes/red-barrel/test")[:24:6]]
-    large = [cv2.resize(scene, HD) for scene in scenes]
-    filtering("taught palette", large, "barrel", taught)
-    nv12, out = ec.Pipeline("barrel", taught, "bgr", format="nv12"), large[0].copy()
-    chain = chain_for(nv12, large[0], cv2.COLOR_YUV2BGR_NV12)
-    compare(
-        "taught palette, NV12", [*map(as_nv12, large)], lambda f: nv12.process(f, out), chain.filter
+
+def stages(data):
+    """Each side starts from a mask in its own form."""
+    _, frames, wanted = next(scenes(data, HD))
+    masks = [ec.Pipeline(*wanted, order="bgr").process(frame).mask for frame in frames]
+    noise = [np.uint8(RNG.integers(256, size=HD[::-1]) < 50)]
+    cpu, spare, labels = CpuBackend(), masks[0].copy(), masks[0].astype(np.int32)
+    median = lambda m: cpu.median(m, 5, whole_frame(HD[0])), lambda m: cv2.medianBlur(m, 5, spare)
+    regions = (
+        lambda m: find_regions(m.runs()),
+        lambda m: cv2.connectedComponentsWithStats(m, labels),
     )
-    masks, cpu = [ec.Pipeline("barrel", taught, "bgr").process(f).mask for f in large], CpuBackend()
-    spare, labels = masks[0].copy(), masks[0].astype(np.int32)
-    compare("median 5", masks, lambda m: cpu.median(m, 5), lambda m: cv2.medianBlur(m, 5, spare))
-    for job, some in (
-        ("blobs", masks),
-        ("blobs of noise", [(noise[0][..., 0] < 50).view(np.uint8)]),
+    for job, some, sides in (
+        ("median 5", masks, median),
+        ("blobs", masks, regions),
+        ("blobs of noise", noise, regions),
     ):
-        compare(
-            job,
-            some,
-            lambda m: Blobs(m, ["x"], 1),
-            lambda m: cv2.connectedComponentsWithStats(m, labels),
-        )
-    for size in ("VGA", "1080p"):
-        with_defaults(size, scenes, taught)
+        compare(job, some, *sides, [HostMatches.of_codes(mask, several=False) for mask in some])
 
+
+PARTS = {"blobs": blobs, "paced": at_pace, "filter": filters, "stages": stages}
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    print(describe_machine())
+    print_row("job", "ms", "OpenCV, ms", "times as fast", "copies")
+    for part in sys.argv[2:] or PARTS:
+        PARTS[part](Path(sys.argv[1]))

@@ -1,5 +1,6 @@
 """Latency of each stage and of the whole, beside OpenCV and a plain copy."""
 
+import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -59,15 +60,17 @@ def backends_present() -> list[str]:
 def _stages(
     backend: Backend, classifier: Any, arrays: Sequence[Pixels], selection: Selection
 ) -> dict[str, Work]:
-    place: Any = np.copy
-    if backend.name == "cuda":
-        from numba.cuda import to_device as place
+    place = importlib.import_module("numba.cuda").to_device if backend.name == "cuda" else np.copy
     frames = [as_frame(place(array), PixelFormat())[0] for array in arrays]
     out, job = place(arrays[0]), Job(selection, "rgb")
     matches = [run_job(backend, frame, job)[1] for frame in frames]
 
     def finished(work: Work) -> Work:
-        return lambda n: (work(n % len(frames)), backend.synchronize())
+        def run(count: int) -> None:
+            work(count % len(frames))
+            backend.synchronize()
+
+        return run
 
     stages: dict[str, Work] = {
         "order network": lambda n: classifier.evidence(

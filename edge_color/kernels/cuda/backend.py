@@ -87,7 +87,8 @@ class CudaBackend:
         return uploaded
 
     def load(self, frame: Frame) -> Loaded:
-        queue, leases = self._own, ()
+        queue = self._own
+        leases: tuple[Lease, ...] = ()
         if frame.on_gpu:
             key, pool = stream_of(frame.source), queue.device_pool
             queue, planes = Queue(cuda.external_stream(key), key, pool, pool), frame.planes
