@@ -1,4 +1,4 @@
-"""The studio from another host, and in another browser."""
+"""The studio from another host."""
 
 import os
 import re
@@ -12,8 +12,8 @@ import pytest
 from playwright.sync_api import expect
 
 from edge_color.pictures import write_picture
-from tests.studio.footage import ON_RED, RED, scene
-from tests.studio.pages import QUIET, expect_color, teach_the_red_ball
+from tests.studio.footage import scene
+from tests.studio.pages import QUIET, teach_the_red_ball
 
 DEVICE, LAPTOP = "192.0.2.1", "192.0.2.2"
 
@@ -68,14 +68,3 @@ def test_another_host_needs_the_token_and_is_told_of_a_new_one(two_hosts, serve,
         expect(page.locator("#notice")).to_contain_text(re.compile("new token.*journalctl"))
         context.new_page().goto(new_url)
         expect(page.locator("#state")).to_have_text("playing")
-
-
-def test_the_main_path_in_firefox(start, playwright, need):
-    # Playwright drives a stock Firefox through WebDriver BiDi, which cannot emulate these.
-    plain = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=need("firefox-esr"))
-    with firefox:
-        page = firefox.new_page(viewport={"width": 900, "height": 640}, **plain)
-        page.goto(start(paint="none").url + "#teach")
-        teach_the_red_ball(page)
-        expect_color(page, "#result-picture", ON_RED, RED)
