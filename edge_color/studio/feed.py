@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from edge_color.channels import Pixels
 from edge_color.runtime.result import Result
@@ -30,7 +31,7 @@ def jpeg(picture: Pixels, quality: int) -> bytes:
 
 def _reduced(picture: Pixels) -> Pixels:
     scale = MAX_WIDTH / picture.shape[1]
-    return cv2.resize(picture, None, fx=scale, fy=scale) if scale < 1 else picture
+    return np.asarray(cv2.resize(picture, None, fx=scale, fy=scale)) if scale < 1 else picture
 
 
 class Feed:

@@ -11,6 +11,7 @@ from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.light.follower import estimate_light
 from edge_color.palette import Palette
+from edge_color.runtime.overlay import class_colors
 from edge_color.runtime.pipeline import Pipeline
 
 MAX_FRAMES, MAX_FRAME_BYTES = 100, 200 << 20
@@ -41,16 +42,12 @@ def with_frame(
     return {**kept, secrets.token_hex(8): new}
 
 
-def tint_png(
-    picture: Pixels, palette: Palette, colors: Mapping[str, tuple[int, int, int]], light: str
-) -> bytes:
-    """A clear layer that shows where each class named in `colors` lies, in its RGB colour."""
-    layer = np.zeros((*picture.shape[:2], 4), np.uint8)
-    if colors:
-        tints = np.zeros((len(palette.names) + 1, 4), np.uint8)  # the last is for the label -1
-        for name, color in colors.items():
-            tints[palette.index(name)] = (*color[::-1], TINT_ALPHA)
-        seen = picture if light == "fixed" else estimate_light(palette, picture).apply(picture)
-        with Pipeline(colors, palette, "bgr", device="cpu", image=False, light="fixed") as finder:
-            layer = tints[finder.process(seen).labels]
+def tint_png(picture: Pixels, palette: Palette, chosen: Collection[str], light: str) -> bytes:
+    """A clear layer that shows where each chosen class lies, in the overlay's colour for it."""
+    # The row after the last class is for the label -1, and stays clear.
+    tints = np.zeros((len(palette.names) + 1, 4), np.uint8)
+    tints[:-1] = [(*rgb[::-1], TINT_ALPHA) for rgb in class_colors(palette.names).values()]
+    seen = picture if light == "fixed" else estimate_light(palette, picture).apply(picture)
+    with Pipeline(chosen, palette, "bgr", device="cpu", image=False, light="fixed") as pipeline:
+        layer = tints.take(pipeline.process(seen).labels, axis=0, mode="wrap")
     return cv2.imencode(".png", layer)[1].tobytes()

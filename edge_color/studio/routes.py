@@ -3,6 +3,7 @@
 The page holds no connection open. A browser allows six to one host, for all its windows together.
 """
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import (
     FileResponse,
-    JSONResponse,
     PlainTextResponse,
     Response,
     StreamingResponse,
@@ -41,8 +41,13 @@ class Edit(BaseModel):
     key: str | None = Field(None, max_length=40)
 
 
+def _json_response(value: Any) -> Response:
+    """Starlette's own would fail on a file name that is not UTF-8. This escapes it."""
+    return Response(json.dumps(value), media_type="application/json")
+
+
 def _json(path: str, answer: Callable[[Request], Any]) -> Route:
-    return Route(path, lambda request: JSONResponse(answer(request)))
+    return Route(path, lambda request: _json_response(answer(request)))
 
 
 def _download(text: str, name: str, media_type: str) -> Response:
@@ -85,7 +90,7 @@ def build_app(view: LiveView, state: StudioState, guard: Guard) -> ASGIApp:
     async def edit(request: Request) -> Response:
         asked = Edit.model_validate_json(await request.body())
         await run_in_threadpool(state.apply, asked.name, asked.arguments, asked.key)
-        return JSONResponse(await run_in_threadpool(page_state, request))
+        return _json_response(await run_in_threadpool(page_state, request))
 
     def blobs(request: Request) -> dict[str, Any]:
         latest = view.newest()

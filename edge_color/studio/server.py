@@ -79,6 +79,8 @@ class Studio:
 
     def write(self, number: int, frame: Frame, result: Result) -> None:
         self.view.latest = ProcessedFrame(number, frame, result)
+        if number == 0:  # Any sooner, and the first frame would wait for numba's compiler lock.
+            self.state.warm_up()
 
     def close(self) -> None:
         self.view.close()

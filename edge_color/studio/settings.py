@@ -41,6 +41,12 @@ class Settings(BaseModel):
     def changed(self, **fields: Any) -> "Settings":
         return Settings(**{**dict(self), **fields})
 
+    def with_filter(self, name: str, value: float | None) -> "Settings":
+        """With no value, the target filter returns to its default."""
+        values = {**dict(self.targets), name: value}
+        given = {key: each for key, each in values.items() if each is not None}
+        return self.changed(targets=TargetSettings(**given))
+
     def with_shape(self, kind: Kind, points: Points) -> "Settings":
         names = (f"{'line' if kind == 'line' else 'zone'} {n}" for n in itertools.count(1))
         name = next(name for name in names if all(name != each.name for each in self.shapes))

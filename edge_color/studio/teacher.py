@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from edge_color.calibration.assess import overlap_warnings
 from edge_color.calibration.teach import calibrate
-from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.palette import Palette
 from edge_color.runtime.pipeline import Pipeline
+from edge_color.studio.frames import FrozenFrame
 from edge_color.studio.teaching import Teaching
 
 
@@ -20,12 +20,12 @@ class Installed(NamedTuple):
     palette: Palette
     """`basic`, while nothing is taught."""
     filter: tuple[str, ...]
-    is_taught: bool
+    taught: Palette | None
+    """The same palette, unless nothing is taught."""
     version: str
 
 
 def _warm_up() -> None:
-    """Load the compiled code now, so that the first stroke is as quick as the others."""
     calibrate({"dark": [(0, 0, 0)], "light": [(255, 255, 255)]}).classify([(0, 0, 0)])
 
 
@@ -40,12 +40,11 @@ class Teacher:
         self._wanted, self._best = first, first.start
         self._learned: object = first.start, first.strokes
         self._thread = ThreadPoolExecutor(1, "edge-color-teach")
-        self._thread.submit(_warm_up)
         self._job: Future[None] = Future()
         self._job.set_result(None)
         self._warnings: list[str] = []
         self.installed = Installed(
-            first.start or self._basic, pipeline.filter, bool(first.start), secrets.token_hex(8)
+            first.start or self._basic, pipeline.filter, first.start, secrets.token_hex(8)
         )
 
     @property
@@ -57,17 +56,22 @@ class Teacher:
         fault = (job := self._job).done() and job.exception()
         return [f"Teaching failed: {fault}"] if fault else self._warnings
 
-    def submit(self, teaching: Teaching, pictures: Mapping[str, Pixels]) -> None:
-        self._wanted = teaching
-        self._job = self._thread.submit(self._learn, teaching, pictures)
+    def warm_up(self) -> None:
+        """Load the compiled code now, so that the first stroke is as quick as the others."""
+        self._thread.submit(_warm_up)
 
-    def _learn(self, teaching: Teaching, pictures: Mapping[str, Pixels]) -> None:
+    def submit(self, teaching: Teaching, frames: Mapping[str, FrozenFrame]) -> None:
+        self._wanted = teaching
+        self._job = self._thread.submit(self._learn, teaching, frames)
+
+    def _learn(self, teaching: Teaching, frames: Mapping[str, FrozenFrame]) -> None:
         if teaching is not self._wanted:
             return
         material = teaching.start, teaching.strokes
         if material != self._learned:
             self._learned = self._best = None
-            for self._best in teaching.palettes(pictures):
+            for palette in teaching.palettes(frames):
+                self._best = palette
                 if material != (self._wanted.start, self._wanted.strokes):
                     return
                 self._install(self._wanted)
@@ -77,13 +81,14 @@ class Teacher:
         self._settled()
 
     def _install(self, choices: Teaching) -> None:
-        palette = self._best or self._basic
-        if self._best and palette.margin != choices.margin:
-            palette = palette.with_margin(choices.margin)
+        taught = self._best
+        if taught and taught.margin != choices.margin:
+            taught = taught.with_margin(choices.margin)
+        palette = taught or self._basic
         names = tuple(name for name in palette.names if name in choices.chosen)
-        if (palette, names, bool(self._best)) != self.installed[:3]:
+        if (palette, names, taught) != self.installed[:3]:
             self._pipeline.configure(palette=palette, filter=names)
-            self.installed = Installed(palette, names, bool(self._best), secrets.token_hex(8))
+            self.installed = Installed(palette, names, taught, secrets.token_hex(8))
 
     def finished(self) -> Installed:
         """Waits until all that was submitted has been learned."""

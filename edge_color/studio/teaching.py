@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from edge_color.calibration.strokes import PaintedFrame, palettes_from_strokes
-from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.palette import BACKGROUND, Palette, check_name
+from edge_color.studio.frames import FrozenFrame
 from edge_color.studio.strokes import Stroke, painted_samples
 
 MAX_STROKES, MAX_NEW_CLASSES = 1000, 24
@@ -113,15 +113,14 @@ class Teaching:
 
     def restored(self, other: "Teaching") -> "Teaching":
         """For undo and redo: the other's classes and strokes, with the choices made since."""
-        returning = set(other.classes) - set(self.classes)
-        leaving = set(self.classes) - set(other.classes)
-        chosen = (self.chosen - leaving) | (other.chosen & returning)
+        now, then = ({*each.named, *(s.name for s in each.strokes)} for each in (self, other))
+        chosen = (self.chosen - (now - then)) | (other.chosen & (then - now))
         return replace(other, margin=self.margin, chosen=chosen)
 
-    def palettes(self, pictures: Mapping[str, Pixels]) -> Iterator[Palette]:
+    def palettes(self, frames: Mapping[str, FrozenFrame]) -> Iterator[Palette]:
         """A quick palette and then better ones, before the margin is applied."""
-        frames = []
-        for frame in dict.fromkeys(stroke.frame for stroke in self.strokes):
-            own = [stroke for stroke in self.strokes if stroke.frame == frame]
-            frames.append(PaintedFrame(pictures[frame], painted_samples(pictures[frame], own)))
-        return palettes_from_strokes(frames, self.start)
+        painted = []
+        for key in dict.fromkeys(stroke.frame for stroke in self.strokes):
+            picture, own = frames[key].picture, [each for each in self.strokes if each.frame == key]
+            painted.append(PaintedFrame(picture, painted_samples(picture, own)))
+        return palettes_from_strokes(painted, self.start)

@@ -1,14 +1,15 @@
-"""What the page and other programs can see of the running loop."""
+"""What the page and other programs can see of the running loop, and its player's controls."""
 
 import time
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.runtime.overlay import class_colors, draw_overlay, draw_targets
 from edge_color.runtime.pipeline import Pipeline
+from edge_color.studio.edits import edit
 from edge_color.studio.feed import Feed, ProcessedFrame
 from edge_color.studio.frames import FrozenFrame
 from edge_color.video.frame import Source
@@ -23,7 +24,7 @@ ESTIMATE_FIELDS = ("order", "confidence", "sure", "near_gray")
 class LiveView:
     def __init__(self, source: Source, pipeline: Pipeline, meter: Meter) -> None:
         self.source, self._pipeline, self._meter = source, pipeline, meter
-        self.player = source if isinstance(source, Player) else None
+        self._player = source if isinstance(source, Player) else None
         self.latest: ProcessedFrame | None = None
         self.stopped = False
         self.feeds = {
@@ -57,10 +58,25 @@ class LiveView:
             raise InputError("No frame has arrived yet; wait for the picture.")
         return self.latest
 
-    def playing(self) -> Player:
-        if self.player is None:
-            raise InputError("This source plays only once, so it cannot be paused or wound.")
-        return self.player
+    def _playing(self) -> Player:
+        if self._player is None:
+            raise InputError("Only a clip or folder that plays over and over can be paused.")
+        return self._player
+
+    @edit
+    def set_paused(self, paused: bool) -> None:
+        if paused:
+            self._playing().pause()
+        else:
+            self._playing().play()
+
+    @edit
+    def step(self, frames: Literal[-1, 1]) -> None:
+        self._playing().step(frames)
+
+    @edit
+    def seek(self, position: int) -> None:
+        self._playing().seek(position)
 
     def frozen(self) -> FrozenFrame:
         _, frame, result = self.newest()
@@ -75,10 +91,10 @@ class LiveView:
         is_late = silence > max(STALL_SECONDS, STALL_FRAMES / self.source.fps)
         if is_late and self.source.state != "reconnecting":
             return "stalled"
-        return "paused" if self.player and self.player.paused else self.source.state
+        return "paused" if self._player and self._player.paused else self.source.state
 
     def status(self) -> dict[str, Any]:
-        latest, player, state = self.latest, self.player, self._state()
+        latest, player, state = self.latest, self._player, self._state()
         is_flowing = state in ("live", "playing", "paused")
         return {
             "source": self.source.name,

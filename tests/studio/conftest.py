@@ -35,7 +35,7 @@ class Running:
         arguments = source, self.pipeline, [meter, studio, self], None, True
         self._loop = threading.Thread(target=run, args=arguments, daemon=True)
         self._loop.start()
-        until(lambda: self.view.latest)
+        until(lambda: self.view.latest, 240)
 
     def edit(self, edit, /, **arguments):
         self.state.apply(edit, arguments)

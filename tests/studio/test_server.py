@@ -1,6 +1,7 @@
 import asyncio
 import http.client
 import json
+import os
 import socket
 from urllib.parse import urlsplit
 
@@ -9,10 +10,11 @@ import numpy as np
 import pytest
 from starlette.requests import Request
 
+from edge_color.pictures import write_picture
 from edge_color.studio.feed import Feed, ProcessedFrame
 from edge_color.studio.guard import Guard
 from tests.scenes import distance, noise, refusal
-from tests.studio.footage import scene
+from tests.studio.footage import folder, scene
 
 JSON = {"Content-Type": "application/json"}
 
@@ -103,3 +105,8 @@ def test_ten_viewers_cost_one_encode_a_frame():
 
     asyncio.run(watch())
     assert feed.encodes == 5
+
+
+def test_a_picture_whose_name_is_not_text_is_still_shown(start):
+    write_picture(os.fsdecode(b"pictures/caf\xe9.png"), scene())
+    assert ask(start(folder(0)).url, "/state.json")[0] == 200

@@ -74,9 +74,12 @@ for (const select of document.querySelectorAll("select")) {
 $("pause").onclick = () => send("set_paused", { paused: state.live.state !== "paused" });
 $("back").onclick = () => send("step", { frames: -1 });
 $("forward").onclick = () => send("step", { frames: 1 });
-$("seek").onchange = $("go-to").onchange = ({ target }) => {
+
+function seek({ target }) {
   if (!target.value) return;
   const position = Math.round(target.value) - 1;
   send("set_paused", { paused: true });
   send("seek", { position });
-};
+}
+$("seek").onchange = $("go-to").onchange = seek;
+$("seek").oninput = (event) => unanswered().length || seek(event);
