@@ -202,9 +202,9 @@ class Clip:
                 lead = 2 * lead + 1
         return None, None
 
-    def previews(self, count: int = PREVIEWS) -> list[Any]:
+    def previews(self, count: int = PREVIEWS) -> Iterator[Any]:
         """Pixels from all over the clip. They are key frames, since those decode at once."""
-        found: dict[int | None, Any] = {}
+        seen = set()
         with open_clip(self.address) as (container, stream):
             stream.codec_context.thread_count = 1  # frame threads would decode ahead
             normalize = Normalizer(stream, self.yuv)
@@ -215,9 +215,9 @@ class Clip:
                         seconds = start_of(stream) + (number + 0.5) * stride
                         container.seek(int(seconds / stream.time_base), stream=stream)
                     frame = next(container.decode(stream), None)
-                    if frame is not None and frame.pts not in found:
-                        found[frame.pts] = normalize(frame)
-        return list(found.values())
+                    if frame is not None and frame.pts not in seen:
+                        seen.add(frame.pts)
+                        yield normalize(frame)
 
 
 def previews(path: Path, count: int = PREVIEWS) -> list[Pixels]:

@@ -61,7 +61,7 @@ def test_a_file_is_a_recording(server, name):
     encode(name, noise(30, 128, 128, 3))
     source = server.open(name)
     assert not source.live
-    assert source.previews()
+    assert list(source.previews())
     assert [frame.time for frame in take(source, 99)] == pytest.approx(np.arange(30) / 25)
 
 
