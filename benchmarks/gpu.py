@@ -16,7 +16,7 @@ QUEUED = 20
 
 def torch_pass(selection, device):
     """The same job on RGB frames, by Torch's quickest route: one gather from a table of colours."""
-    bits = np.unpackbits(selection.table.bits, bitorder="little")
+    bits = np.unpackbits(selection.table("bgr").bits, bitorder="little")
     table = torch.from_numpy(bits * np.uint8(255)).to(device)
 
     def run(frame):

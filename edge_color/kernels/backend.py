@@ -9,7 +9,7 @@ from edge_color.kernels.fused import PassOptions
 from edge_color.kernels.matches import Matches
 from edge_color.kernels.search import SearchArea, whole_frame
 from edge_color.kernels.selection import Selection
-from edge_color.kernels.table import EMPTY_TABLE, TABLE_ORDER, Table
+from edge_color.kernels.table import EMPTY_TABLE, Table
 
 # Whether other pixels are kept, and whether chosen pixels are filled with white.
 PAINTS = {
@@ -34,7 +34,7 @@ class Job(NamedTuple):
 
     @property
     def table(self) -> Table:
-        return self.selection.table if self.selection else EMPTY_TABLE
+        return self.selection.table(self.order) if self.selection else EMPTY_TABLE
 
 
 class Backend(Protocol):
@@ -67,7 +67,7 @@ class Backend(Protocol):
 
 @cache
 def _options(order: str, output: str, paint: str) -> PassOptions:
-    return PassOptions(permutation(TABLE_ORDER, order), permutation(order, output), PAINTS[paint])
+    return PassOptions(permutation(order, output), PAINTS[paint])
 
 
 def run_job(backend: Backend, frame: Frame, job: Job, out: Any = None) -> tuple[Any, Matches]:

@@ -37,11 +37,15 @@ class CpuBackend:
         self, frame: Frame, job: Job, options: PassOptions, search: SearchArea, out: Pixels | None
     ) -> tuple[Pixels | None, HostMatches]:
         packing, height, width, weights = frame.layout
+        if not (job.image or job.selection):
+            nothing = HostMatches.empty(height, width, several=False)
+            nothing.bits.fill(0)
+            return None, nothing
         image, table = out, job.table
         if job.image and out is None:
             image = np.empty((height, width, 3), np.uint8)
         elif not job.image and job.selection and packing.encoding == YUV:
-            table, options = job.selection.yuv_table(weights, job.order), PassOptions()
+            table = job.selection.table(job.order, weights)
         return image, fused_pass(self._pool, frame, table, options, search.bits, image)
 
     def median(self, matches: HostMatches, size: int, search: SearchArea) -> HostMatches:

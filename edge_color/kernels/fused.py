@@ -24,15 +24,13 @@ _PLANE = types.Array(types.uint8, 2, "A", readonly=True)
 _SIGNATURE = (
     *(types.int64[::1], types.boolean, _PLANE, _PLANE, _PLANE, types.uint8[:, :, :]),
     *(types.uint64[:, ::1], types.uint8[:, ::1], types.uint64[:, ::1]),
-    types.Tuple((types.uint8[::1], types.uint8[::1], types.int64[:, :, ::1])),
+    types.Tuple((types.uint8[::1], types.uint8[::1], types.uint32[:, :, :, ::1], typeof((0,) * 3))),
     types.int64,
-    typeof(((0,) * 3, 0, (0,) * 2, (0,) * 6)),
+    typeof((0, (0,) * 2, (0,) * 6)),
 )
 
 
 class PassOptions(NamedTuple):
-    places: tuple[int, int, int] = (0, 1, 2)
-    """For each of a pixel's samples, which of the table's three axes it is."""
     shuffle: tuple[int, int, int] = (0, 1, 2)
     """For each channel of the picture, which sample it is."""
     paint: tuple[int, int] = (-1, 0)
@@ -48,12 +46,6 @@ def _row(array: Any, y: int) -> int:
 def _clear(row: Any) -> None:
     for x in range(len(row)):
         row[x] = 0
-
-
-@register_jitable(_nrt=False)
-def _sides(matrix: Any, places: Any) -> Any:
-    a, b, c = places
-    return matrix[a, a], matrix[b, b], matrix[c, c], matrix[a, b], matrix[b, c], matrix[c, a]
 
 
 @register_jitable(_nrt=False)
@@ -91,19 +83,10 @@ def pass_kernel(packing: Packing, picture: bool) -> Any:
         width: int,
         options: Any,
     ) -> bool:
-        (table_bits, table_codes, bounds), (places, shuffle, paint, yuv) = table, options
-        constants = Constants(
-            (
-                np.int64(table_bits.ctypes.data),
-                np.int64(table_codes.ctypes.data) * (len(codes) > 0),
-            ),
-            (8 * places[0], 8 * places[1], 8 * places[2]),
-            _sides(bounds[0], places),
-            _sides(bounds[1], places),
-            (shuffle,),
-            paint,
-            yuv,
-        )
+        (table_bits, table_codes, bounds, places), (shuffle, paint, yuv) = table, options
+        addresses = _row(table_bits, 0), _row(table_codes, 0) if len(codes) else 0, _row(bounds, 0)
+        shifts = 8 * places[0], 8 * places[1], 8 * places[2]
+        constants = Constants(addresses, shifts, (shuffle,), paint, yuv)
         height, steps, done = len(bits), -(-width // STEP), 0
         spare = np.empty((4, 4 * STEP * steps), np.uint8)
         while True:
@@ -158,8 +141,8 @@ def fused_pass(
         matches.bits,
         matches.codes,
         search,
-        (table.bits, table.codes, table.bounds),
+        (table.bits, table.codes, table.bounds, table.places),
         width,
-        (options.places, SHUFFLES.index(options.shuffle), options.paint, yuv),
+        (SHUFFLES.index(options.shuffle), options.paint, yuv),
     )
     return matches

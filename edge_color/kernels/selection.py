@@ -8,10 +8,11 @@ import numpy as np
 from edge_color.channels import permutation
 from edge_color.formats import YUV, Layout, Packing
 from edge_color.kernels.bands import SINGLE_THREAD
+from edge_color.kernels.bounds import RGB_MEASURES, YUV_MEASURES
 from edge_color.kernels.frame import Frame
 from edge_color.kernels.fused import PassOptions, fused_pass
 from edge_color.kernels.search import whole_frame
-from edge_color.kernels.table import EMPTY_TABLE, TABLE_ORDER, Table, build_table
+from edge_color.kernels.table import TABLE_ORDER, Table, classify_all
 from edge_color.palette import NO_CORRECTION, Palette
 
 
@@ -26,21 +27,26 @@ class Selection:
         self.names = tuple(palette.names[label] for label in labels)
         code_of_label = np.zeros(len(palette.names) + 1, np.uint8)
         code_of_label[labels] = range(1, len(labels) + 1)
-        self.table = build_table(palette.geometry(), correction, code_of_label)
-        self._yuv_tables: dict[tuple[tuple[int, ...], str], Table] = {}
+        self._bits, self._codes = classify_all(palette.geometry(), correction, code_of_label)
+        self._tables: dict[tuple[str, tuple[int, ...] | None], Table] = {}
         self._relit: list[Selection] = []
 
-    def yuv_table(self, weights: tuple[int, ...], order: str) -> Table:
-        """Indexed by Y, U and V, for frames that decode by these weights to this order."""
-        if (table := self._yuv_tables.get((weights, order))) is None:
-            table = self._yuv_tables[weights, order] = _index_by_yuv(self.table, weights, order)
+    def table(self, order: str, yuv: tuple[int, ...] | None = None) -> Table:
+        """For pixels in this order, or for YUV that these weights would decode to this order."""
+        if (table := self._tables.get((order, yuv))) is None:
+            if yuv:
+                table = _index_by_yuv(self.table(order), yuv)
+            else:
+                places = permutation(TABLE_ORDER, order)
+                table = Table.of(self._bits, self._codes, places, RGB_MEASURES)
+            self._tables[order, yuv] = table
         return table
 
     def take_over_from(self, other: "Selection") -> None:
-        """Build now the YUV tables that `other` has needed, so that no frame waits for them."""
+        """Prepare now the tables that `other` has needed, so that no frame waits for them."""
         for each in (other, *other._relit):
-            for key in list(each._yuv_tables):
-                self.yuv_table(*key)
+            for key in list(each._tables):
+                self.table(*key)
 
     def under(self, correction: Any) -> "Selection":
         """The same classes under another correction.
@@ -57,19 +63,16 @@ class Selection:
         return new
 
 
-def _index_by_yuv(table: Table, weights: tuple[int, ...], order: str) -> Table:
+def _index_by_yuv(table: Table, weights: tuple[int, ...]) -> Table:
     """Run the pass over a frame of every YUV colour: its result is the new table.
 
     The frame has a row for each U and V, along which Y rises and chroma stays.
     """
-    if table is EMPTY_TABLE:
-        return table
     levels, height = np.arange(256, dtype=np.uint8), 256 * 256
     planes = np.broadcast_to(levels, (height, 256)), np.tile(levels, 256), levels.repeat(256)
     layout = Layout(Packing(YUV, (0, 1, 2), (0, 0, 0), (1, 0, 0), x_shift=1), height, 256, weights)
     frame = Frame(layout, tuple(plane.reshape(height, -1) for plane in planes))
     # Only a pass that makes a picture decodes. All its rows are written to one place.
     unread = np.ndarray((height, 256, 3), np.uint8, np.empty(256 * 3, np.uint8), strides=(0, 3, 1))
-    options = PassOptions(places=permutation(TABLE_ORDER, order))
-    found = fused_pass(SINGLE_THREAD, frame, table, options, whole_frame(256).bits, unread)
-    return Table.of(found.bits.view(np.uint8).ravel(), found.codes.ravel())
+    found = fused_pass(SINGLE_THREAD, frame, table, PassOptions(), whole_frame(256).bits, unread)
+    return Table.of(found.bits.view(np.uint8).ravel(), found.codes.ravel(), (0, 1, 2), YUV_MEASURES)

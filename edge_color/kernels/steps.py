@@ -6,7 +6,9 @@ bounds it has found nothing; otherwise each pixel is an index into the table.
 
 import ast
 import itertools
-from functools import partial
+import operator
+from collections.abc import Iterable
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from numba import types
@@ -14,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from edge_color.formats import RGB565, YUV, Packing
+from edge_color.kernels.bounds import RGB_MEASURES, SLICE_BITS, SLICES, YUV_MEASURES, Measures
 from edge_color.kernels.pixels import decode_rgb565, decode_yuv, painted
 from edge_color.kernels.vectors import Integer, Vector, prefetch
 
@@ -28,12 +31,9 @@ class Constants(NamedTuple):
     """What holds for a whole frame. Each field is a tuple of whole numbers."""
 
     table: Any
-    """The address of the table's bits, and that of its codes or 0 where there is one class."""
+    """The addresses of its bits, its codes (0 where there is one class) and its bounds."""
     shifts: Any
     """How far each of the three samples is shifted left in an index into the table."""
-    low: Any
-    span: Any
-    """The bounds of the three samples, and then of each sample minus the next."""
     shuffle: Any
     """The index in SHUFFLES of the one that gives the picture's order."""
     paint: Any
@@ -74,18 +74,30 @@ def _decode_yuv(y: Vector, u: Vector, v: Vector, weights: Any) -> list[Vector]:
     return [(a & 0xFFFF | b << 16).view(16).to_bytes() for a, b in zip(even, odd, strict=True)]
 
 
-def _excess(samples: list[Vector], constants: Constants, sides: Any) -> Vector:
-    """Zero for each pixel that is within these sides of the bounds."""
-    total = None
-    for side in sides:
-        value = samples[side % 3]
-        if side >= 3:
-            value = (value ^ 0x80).call("ssub.sat", samples[(side + 1) % 3] ^ 0x80)
-        bounds = constants.low[side], constants.span[side]
-        low, span = _splat(value.builder, bounds, 8, value.count)
-        excess = (value - low).call("usub.sat", span)
-        total = excess if total is None else total | excess
-    return total
+def _measure(samples: list[Vector], measures: Measures) -> list[Vector]:
+    """What is not used is not compiled."""
+    values = [each ^ 0x80 for each in samples]
+    for i, j, sign in measures.sums:
+        values.append(values[i].call("sadd.sat" if sign > 0 else "ssub.sat", values[j]))
+    return values
+
+
+def _load_bounds(builder: Any, address: Any, measures: Measures, first: Any, last: Any) -> Any:
+    """For these slices, the least and the span of each measure."""
+    word = Integer(32)
+    row = builder.mul(builder.add(builder.mul(first, word(SLICES)), last), word(2 * measures.total))
+    start = builder.gep(builder.inttoptr(address, word.as_pointer()), [row])
+    words = [builder.load(builder.gep(start, [word(at)])) for at in range(2 * measures.total)]
+    return list(zip(words[::2], words[1::2], strict=True))
+
+
+def _within(values: list[Vector], bounds: Any, tested: Iterable[int]) -> Any:
+    """A bit for each pixel whose tested measures are all within their bounds."""
+    excesses = []
+    for value, pair in ((values[number], bounds[number]) for number in tested):
+        low, span = (Vector.splat(value.builder, each, value.count // 4).view(8) for each in pair)
+        excesses.append((value - low).call("usub.sat", span))
+    return reduce(operator.or_, excesses).compare("==", 0).bitmask()
 
 
 def _gather(offsets: Vector, table: Any) -> Vector:
@@ -126,19 +138,43 @@ def _look_up(samples: list[Vector], constants: Constants, searched: Any, codes: 
     return builder.load(hits)
 
 
-def _classify(samples: list[Vector], constants: Constants, searched: Any, codes: Any) -> Any:
-    """Most steps end at the first test, which for subsampled YUV reads the chroma alone."""
-    builder = samples[0].builder
-    hits = cgutils.alloca_once(builder, Integer(STEP))
-    builder.store(Integer(STEP)(0), hits)
-    first, second = ((1, 2, 4), (0, 3, 5)) if samples[1].count < STEP else ((3, 4, 5), (0, 1, 2))
-    excess = _excess(samples, constants, first)
-    with builder.if_then(excess.compare("==", 0).any(), likely=False):
-        full = [_upsample(each) for each in samples]
-        inside = (_upsample(excess) | _excess(full, constants, second)).compare("==", 0).bitmask()
-        with builder.if_then(cgutils.is_not_null(builder, builder.and_(inside, searched))):
-            builder.store(_look_up(full, constants, searched, codes), hits)
-    return builder.load(hits)
+class _Classifier:
+    """Emits each step's tests, from the cheapest to the look-up. It is made ahead of the loop."""
+
+    def __init__(self, builder: Any, constants: Constants, measures: Measures) -> None:
+        self._builder, self._constants, self._measures = builder, constants, measures
+        self._widest = self._bounds(Integer(32)(0), Integer(32)(SLICES - 1))
+        self._hits = cgutils.alloca_once_value(builder, Integer(STEP)(0))
+
+    def _bounds(self, first: Any, last: Any) -> Any:
+        return _load_bounds(self._builder, self._constants.table[2], self._measures, first, last)
+
+    def _candidates(self, samples: list[Vector]) -> Any:
+        """Most steps end at the first test, which for YUV reads the chroma alone."""
+        builder, measures = self._builder, self._measures
+        found = cgutils.alloca_once_value(builder, Integer(STEP)(0))
+        quick = _within(_measure(samples, measures), self._widest, measures.quick)
+        with builder.if_then(cgutils.is_not_null(builder, quick), likely=False):
+            first, last = (
+                builder.lshr(builder.zext(level, Integer(32)), Integer(32)(SLICE_BITS))
+                for level in map(samples[measures.brightness].reduce, ("umin", "umax"))
+            )
+            values = _measure([_upsample(each) for each in samples], measures)
+            builder.store(_within(values, self._bounds(first, last), range(measures.total)), found)
+        return builder.load(found)
+
+    def step(self, samples: list[Vector], searched: Any, codes: Any) -> Any:
+        """A step after one with a hit is likely to have one, so it goes straight to the table."""
+        builder, hits = self._builder, self._hits
+        follows_hit = cgutils.is_not_null(builder, builder.load(hits))
+        wanted = cgutils.alloca_once_value(builder, searched)
+        with builder.if_then(builder.not_(follows_hit)):
+            builder.store(builder.and_(searched, self._candidates(samples)), wanted)
+        builder.store(Integer(STEP)(0), hits)
+        with builder.if_then(cgutils.is_not_null(builder, builder.load(wanted))):
+            full = [_upsample(each) for each in samples]
+            builder.store(_look_up(full, self._constants, searched, codes), hits)
+        return builder.load(hits)
 
 
 def _store_picture(channels: list[Vector], constants: Constants, hits: Any, target: Any) -> None:
@@ -160,7 +196,8 @@ def _emit_row(builder: Any, packing: Packing, picture: bool, arguments: Any) -> 
     unpack = partial(cgutils.unpack_tuple, builder)
     steps, rows, starts = arguments[0], unpack(arguments[1]), unpack(arguments[2])
     constants = Constants(*map(unpack, unpack(arguments[3])))
-    word = Integer(STEP).as_pointer()
+    word, is_yuv = Integer(STEP).as_pointer(), packing.encoding == YUV and not picture
+    classifier = _Classifier(builder, constants, YUV_MEASURES if is_yuv else RGB_MEASURES)
     with cgutils.for_range(builder, steps) as loop:
         image, bits, codes, search = (
             builder.add(start, builder.mul(loop.index, Integer(64)(size)))
@@ -171,7 +208,7 @@ def _emit_row(builder: Any, packing: Packing, picture: bool, arguments: Any) -> 
             samples = list(decode_rgb565(*samples[:2]))
         elif packing.encoding == YUV and picture:
             samples = _decode_yuv(*samples, constants.yuv)
-        hits = _classify(samples, constants, builder.load(builder.inttoptr(search, word)), codes)
+        hits = classifier.step(samples, builder.load(builder.inttoptr(search, word)), codes)
         builder.store(hits, builder.inttoptr(bits, word))
         if picture:
             _store_picture(samples, constants, hits, image)

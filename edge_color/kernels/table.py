@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from edge_color.channels import Pixels
 from edge_color.jit import compiled
+from edge_color.kernels.bounds import RGB_MEASURES, Measures, bounds_of
 from edge_color.palette import LABEL, ROUND, SQUARED_RADIUS, Geometry, claim, locate, relight
 
 TABLE_ORDER = "bgr"
@@ -22,58 +22,29 @@ _NO_BOX = (1 << 30,) * 3, (-1 << 30,) * 3
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Indexed by `c0 | c1 << 8 | c2 << 16`."""
+    """Indexed by `c0 | c1 << 8 | c2 << 16`, and prepared for one kind of frame."""
 
     bits: Pixels
     """One for each colour, set if it is in a chosen class."""
     codes: Pixels
     """Each colour's code. It is empty where one class is chosen."""
-    bounds: NDArray[np.int64]
-    """The least, and the span above it, of `ci` at [i, i] and of `ci - cj` at [i, j].
-
-    A shaded colour is long in the channels, but narrow in their differences, which are clamped
-    to a signed byte.
-    """
+    places: tuple[int, int, int]
+    """For each of a pixel's samples, which of c0, c1 and c2 it is."""
+    bounds: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, bits: Pixels, codes: Pixels) -> "Table":
-        low, high = _extremes(bits.view(np.uint64).reshape(-1, 4))
-        if low[0, 0] > high[0, 0]:
-            return EMPTY_TABLE
-        return cls(bits, codes, np.stack([low, high - low]))
+    def of(
+        cls, bits: Pixels, codes: Pixels, places: tuple[int, int, int], measures: Measures
+    ) -> "Table":
+        return cls(bits, codes, places, bounds_of(bits, places, measures))
 
     @property
     def several(self) -> bool:
         return len(self.codes) > 0
 
 
-# No colour is within its bounds, which want channels that are all 0 and yet differ by 1.
-EMPTY_TABLE = Table(
-    np.zeros(1, np.uint8),
-    np.zeros(0, np.uint8),
-    np.stack([1 - np.eye(3, dtype=np.int64), np.zeros((3, 3), np.int64)]),
-)
-
-
-@compiled
-def _extremes(rows: Any) -> Any:
-    """Of the set colours' channels and differences. A row has the 256 bits for one c1 and c2."""
-    extremes = np.empty((2, 3, 3), np.int64)
-    extremes[0], extremes[1] = 255, -255
-    for row in range(len(rows)):
-        first, last = 256, -1
-        for word in range(4):
-            if rows[row, word]:
-                first = min(first, 64 * word + np.int64(trailing_zeros(rows[row, word])))
-                last = 64 * word + 63 - np.int64(leading_zeros(rows[row, word]))
-        for end in range(2 if last >= 0 else 0):
-            colour = last if end else first, row & 255, row >> 8
-            for i in range(3):
-                for j in range(3):
-                    value = colour[i] if i == j else min(max(colour[i] - colour[j], -128), 127)
-                    extremes[0, i, j] = min(extremes[0, i, j], value)
-                    extremes[1, i, j] = max(extremes[1, i, j], value)
-    return extremes
+# No pixel is within its bounds, so it is never read.
+EMPTY_TABLE = Table.of(np.zeros(1, np.uint8), np.zeros(0, np.uint8), (0, 1, 2), RGB_MEASURES)
 
 
 @register_jitable(_nrt=False)
@@ -164,9 +135,11 @@ def _fill(geometry: Any, correction: Any, code_of_label: Any, bits: Any, codes: 
                         codes[colour] = code
 
 
-def build_table(geometry: Geometry, correction: Any, code_of_label: Pixels) -> Table:
-    """`code_of_label[-1]`, for the unclassified, is 0."""
+def classify_all(
+    geometry: Geometry, correction: Any, code_of_label: Pixels
+) -> tuple[Pixels, Pixels]:
+    """A table's bits and codes, in TABLE_ORDER. `code_of_label[-1]`, for the unclassified, is 0."""
     bits = np.zeros(COLOURS // 8, np.uint8)
     codes = np.zeros(COLOURS if code_of_label.max() > 1 else 0, np.uint8)
     _fill(tuple(geometry), correction, code_of_label, bits, codes)
-    return Table.of(bits, codes)
+    return bits, codes

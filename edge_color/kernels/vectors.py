@@ -106,13 +106,20 @@ class Vector:
 
     def call(self, name: str, other: "Vector | int") -> "Vector":
         """A two-operand LLVM intrinsic, such as `smax` or `usub.sat`."""
-        shape = self.value.type
+        return self.wrap(self._intrinsic(name, self.value.type, self.like(other).value))
+
+    def reduce(self, name: str) -> Any:
+        """One scalar from all lanes, by an operation such as `umin`."""
+        return self._intrinsic(f"vector.reduce.{name}", self.value.type.element)
+
+    def _intrinsic(self, name: str, returns: Any, *others: Any) -> Any:
+        operands = [self.value, *others]
         function = cgutils.get_or_insert_function(
             self.builder.module,
-            ir.FunctionType(shape, [shape, shape]),
+            ir.FunctionType(returns, [each.type for each in operands]),
             f"llvm.{name}.v{self.count}i{self.bits}",
         )
-        return self.wrap(self.builder.call(function, [self.value, self.like(other).value]))
+        return self.builder.call(function, operands)
 
     def bitmask(self) -> Any:
         return self.builder.bitcast(self.value, Integer(self.count))

@@ -12,6 +12,7 @@ import edge_color as ec
 from edge_color.channels import ORDERS
 from edge_color.diagnostics.reference import reference_labels, reference_median, reference_result
 from edge_color.formats import FORMATS, PixelFormat
+from edge_color.kernels.backend import Job, run_job
 from edge_color.kernels.cpu import CpuBackend
 from edge_color.kernels.matches import HostMatches
 from edge_color.kernels.regions import find_regions
@@ -80,11 +81,27 @@ def test_every_yuv_colour_is_found_alike_with_and_without_a_picture(standard, na
     assert (one >= 0).any()
 
 
+@pytest.mark.parametrize(("format", "order"), [*(("bgr", o) for o in ORDERS), ("yuv444p", "rgb")])
+def test_the_bounds_shut_out_no_chosen_colour(format, order):
+    """Each row is one step, so no hit before it sends it straight to the table."""
+    frame, palette = noise_in(format, 16_000, 1), random_palette(3, spheres=3)
+    assert assert_exact(frame, palette, ["c0"], order, format=format, image=False).found
+
+
+def test_the_bounds_spare_other_colours_the_table():
+    selection = Selection(ec.Palette.load("basic"), ["orange"])
+    selection.table("bgr").bits[:] = 255
+    frame = as_frame(noise(16_000, 1, 3).repeat(32, axis=1), PixelFormat())[0]
+    looked_up = run_job(CpuBackend(), frame, Job(selection))[1].mask() > 0
+    chosen = selection.palette.classify(frame.source) == selection.palette.index("orange")
+    assert chosen.mean() < looked_up.mean() < 2 * chosen.mean()
+
+
 def test_tables_hold_under_a_change_of_light():
     matrix = [[1.3, -0.2, 0.1, -20], [0.1, 0.8, -0.3, 15], [-0.2, 0.1, 1.1, 4]]
     light = Light(weights=tuple(int(4096 * each) for row in matrix for each in row))
     palette, colours = random_palette(2, spheres=8, warped=True), noise(400_000, 3)
-    table = Selection(palette, palette.names).under(light.correction).table
+    table = Selection(palette, palette.names).under(light.correction).table("bgr")
     index = colours.astype(int) @ (1, 1 << 8, 1 << 16)
     truth = reference_labels(palette, light.apply(colours)[:, ::-1])
     assert np.array_equal(table.codes[index], truth + 1)

@@ -234,7 +234,7 @@ def test_the_light_changes_the_mask_and_no_frame_builds_a_table_twice(monkeypatc
     pipeline = ec.Pipeline("c0", PALETTE, "bgr", format="i420", image=False)
     assert pipeline.process(frame).light is Dimmed.LIGHT
     pipeline.filter = "c1"
-    monkeypatch.delattr("edge_color.kernels.selection.build_table")
+    monkeypatch.delattr("edge_color.kernels.selection.classify_all")
     monkeypatch.delattr("edge_color.kernels.selection._index_by_yuv")
     lit = Dimmed.LIGHT.apply(decoded(frame, "i420"))
     assert np.array_equal(

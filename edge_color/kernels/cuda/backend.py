@@ -56,8 +56,12 @@ class Image(NamedTuple):
 
 
 def pass_constants(table: Table, options: PassOptions) -> tuple[tuple[int, ...], ...]:
-    low, span = (table.bounds[side, options.places, options.places] for side in (0, 1))
-    shifts, shuffle = (tuple(8 * each for each in three) for three in options[:2])
+    """A GPU tests only the bounds of the samples themselves."""
+    least, span = table.bounds[0, -1, :3].astype(np.uint8).T
+    low = least ^ np.uint8(0x80)
+    shifts, shuffle = (
+        tuple(8 * each for each in three) for three in (table.places, options.shuffle)
+    )
     return shifts, tuple(low.tolist()), tuple((low + span).tolist()), shuffle, options.paint
 
 

@@ -39,7 +39,7 @@ def _shade(pixel: int, searched: int, table: Any, constants: Any) -> tuple[int, 
     (bits, codes), (shifts, low, high, shuffle, paint) = table, constants
     a, b, c, code = pixel & 255, pixel >> 8 & 255, pixel >> 16 & 255, 0
     inside = low[0] <= a <= high[0] and low[1] <= b <= high[1] and low[2] <= c <= high[2]
-    if inside and searched & 1:
+    if inside and searched & 1 and bits.shape[0] > 1:
         index = a << shifts[0] | b << shifts[1] | c << shifts[2]
         if int64(bits[index >> 3]) >> (index & 7) & 1:
             code = int64(codes[index]) if codes.shape[0] > 1 else 255
