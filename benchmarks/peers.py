@@ -96,4 +96,4 @@ def back_projection(pixels, target, weights):
 
 def gray_world(picture):
     """Each channel scaled to one mean level, which undoes exposure as well as a cast."""
-    return (picture * 100 / picture.mean(axis=(0, 1)).clip(1)).clip(0, 255).astype(np.uint8)
+    return (picture * 100.0 / picture.mean(axis=(0, 1)).clip(1)).clip(0, 255).astype(np.uint8)

@@ -3,7 +3,7 @@
 import base64
 import io
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, NamedTuple
 
@@ -56,6 +56,7 @@ class _Shape(BaseModel):
 
 class _LabelMe(BaseModel):
     shapes: list[_Shape]
+    imagePath: str = ""
     imageWidth: int | None = None
     imageHeight: int | None = None
 
@@ -149,20 +150,22 @@ def _text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _read(path: Path) -> Iterator[tuple[str, Any, Any]]:
+def _read(path: Path, stems: Container[str]) -> Iterator[tuple[str, Any, Any]]:
     """Each picture's name as the file gives it, its size, and its named shapes."""
     text = _text(path)
     try:
         file = (_LabelMe if '"shapes"' in text else _Coco).model_validate_json(text)
     except ValidationError as error:
         fault = error.errors()[0]
+        place = "".join(f"at {part}: " for part in fault["loc"][:1])
         raise InputError(
-            f"{path} is not LabelMe's or COCO's JSON ({'.'.join(map(str, fault['loc']))} "
-            f"{fault['msg']}); export it again."
+            f"{path} is not LabelMe's or COCO's JSON ({place}{fault['msg']}); export it again."
         ) from error
     if isinstance(file, _LabelMe):
         shapes = [(shape.label.strip(), shape) for shape in file.shapes]
-        yield path.as_posix(), (file.imageWidth, file.imageHeight), shapes
+        # Pictures are often renamed together with their files, which leaves imagePath stale.
+        name = path.as_posix() if path.stem.lower() in stems else file.imagePath
+        yield name, (file.imageWidth, file.imageHeight), shapes
         return
     names, objects = {each.id: each.name.strip() for each in file.categories}, defaultdict(list)
     for each in file.annotations:
@@ -178,9 +181,9 @@ def _match(images: Path, files: Sequence[Path]) -> list[_Annotated]:
     by_stem, found = defaultdict(list), []
     for picture in find_pictures(images):
         by_stem[picture.stem.lower()].append(picture)
-    for text, size, shapes in (entry for path in files for entry in _read(path)):
+    for text, size, shapes in (entry for path in files for entry in _read(path, by_stem)):
         named = PureWindowsPath(text)  # which takes either kind of slash
-        candidates = by_stem[named.stem.lower()]
+        candidates = by_stem.get(named.stem.lower(), [])
         if len(candidates) > 1:
             candidates = [each for each in candidates if each.parent.name == named.parent.name]
             if len(candidates) != 1:

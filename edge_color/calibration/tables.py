@@ -96,17 +96,14 @@ def _find_class_columns(head: Sequence[str]) -> tuple[int, str, list[str]] | Non
     found = []
     for delimiter in "\t;|,":
         rows = [(n, row) for n, row in enumerate(_split(head, delimiter), 1) if _filled(row)]
-        for (number, names), (_, row) in itertools.pairwise(rows):
-            if all(map(_is_colour, _filled(row))):
-                if len(_filled(names)) >= len(_filled(row)) and not any(map(_is_colour, names)):
-                    found.append((number, delimiter, names))
-                break
+        first = next((k for k, (_, row) in enumerate(rows) if any(map(_is_colour, row))), 0)
+        if first:
+            (number, names), cells = rows[first - 1], _filled(rows[first][1])
+            # A line such as `r,g,b` above `1,2,3` is no class, but a split at the wrong place.
+            is_long = len(_filled(names)) == 1 and _find_header(_filled(names))
+            if sum(map(_is_colour, cells)) >= min(len(cells), 2) and not is_long:
+                found.append((number, delimiter, names))
     return min(found, key=lambda header: (header[0], -len(header[2])), default=None)
-
-
-def _is_long(header: tuple[int, str, list[str]]) -> bool:
-    """Whether what looks like one class's name is `r,g,b`, split at the wrong delimiter."""
-    return len(_filled(header[2])) == 1 and _find_header(_filled(header[2])) is not None
 
 
 def _filled(row: Sequence[str]) -> list[str]:
@@ -122,18 +119,17 @@ def _read_class_columns(
         raise InputError(
             f"{path} has a column for each class, so give --columns as b,g,r or r,g,b."
         )
-    names = [" ".join(heading.split()) for heading in headings]
-    classes: dict[str, Counter[int]] = {name: Counter() for name in names if name}
-    rows = _split(itertools.islice(lines, skipped, None), delimiter)
-    for number, row in enumerate(rows, skipped + 1):
-        for name, cell in itertools.zip_longest(
-            names, row if row != headings else (), fillvalue=""
-        ):
+    rows = list(_split(itertools.islice(lines, skipped, None), delimiter))
+    classes: dict[str, Counter[int]] = defaultdict(Counter)
+    for heading, *cells in itertools.zip_longest(headings, *rows, fillvalue=""):
+        if not any(map(_is_colour, cells)):
+            continue  # a column of row numbers or notes
+        for number, cell in enumerate(cells, skipped + 1):
             try:
-                if cell.strip() and not name:
+                if cell.strip() and not heading.strip():
                     raise ValueError(f"{cell.strip()!r} has no class name above it")
-                if cell.strip():
-                    classes[name][_colour(cell, order)] += 1
+                if cell.strip() and cell != heading:  # joined files repeat the header
+                    classes[" ".join(heading.split())][_colour(cell, order)] += 1
             except ValueError as error:
                 raise InputError(f"{path}, line {number}: {error}.") from None
     log.info("Read %s as a column for each class, with colours as %s.", path, ",".join(order))
@@ -146,7 +142,7 @@ def _read(path: Path, columns: str | None, name: str | None) -> dict[str, Counte
         if not "".join(head).strip():
             raise InputError(f"{path} is empty; give a table of red, green, blue and label.")
         # Classes may be named red, green and blue, so this layout is looked for first.
-        if not name and (header := _find_class_columns(head)) and not _is_long(header):
+        if not name and (header := _find_class_columns(head)):
             return _read_class_columns(path, itertools.chain(head, file), header, columns)
         skipped, delimiter, fields = _layout(path, head, columns)
         if repeated := [field for field in FIELDS if fields.count(field) > 1]:
@@ -175,7 +171,8 @@ def _read(path: Path, columns: str | None, name: str | None) -> dict[str, Counte
                     continue  # a blank row, or the header again where two files were joined
                 fault = error if isinstance(error, ValueError) else f"it has only {len(row)} cells"
                 raise InputError(f"{path}, line {number}: {fault}.") from None
-            classes[spellings.setdefault(normalize("NFKC", label).casefold(), label)][colour] += 1
+            key = normalize("NFKC", label).casefold().rstrip(".")
+            classes[spellings.setdefault(key, label)][colour] += 1
     return classes
 
 

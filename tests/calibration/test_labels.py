@@ -192,6 +192,12 @@ def test_annotation_files(content):
     assert names == ["brick"] and np.array_equal(labels == 1, BRICK)
 
 
+def test_a_labelme_file_may_name_its_picture():
+    write_picture("images/b.png", PICTURE)
+    Path("x.json").write_text(json.dumps(labelme(("a", "polygon", CORNERS), imagePath="../b.png")))
+    assert from_annotations(Path("images"), [Path("x.json")], []).paths == [Path("images/b.png")]
+
+
 def test_names_choose_among_the_annotated_classes():
     content = labelme(
         ("brick", "polygon", CORNERS),

@@ -27,6 +27,7 @@ def table(text, **options):
         ),
         ("ball\tfloor\n200,10,20\t90,91,92\n200,10,20\t\n", None),
         ('Samples\n\nball,floor\n"(200, 10, 20)",#5A5B5C\n"rgb(200,10,20)"\n', None),
+        ("no,ball,floor,note\n1,#c80a14,#5a5b5c,ok\n2,#c80a14,,\n", None),
         ("ball;floor\n20 10 200;92 91 90\n20 10 200;\n", "b,g,r"),
         ("2.0e+01\t10\t200\tball\n20\t10\t200\tball\n92\t91\t90\tfloor\n", "b,g,r,label"),
     ],
