@@ -27,7 +27,7 @@ from footage import FPS, MjpegCamera, RtspCamera, frame_number, long_clip
 import edge_color as ec
 from edge_color.diagnostics.timing import race
 from edge_color.pictures import find_pictures
-from edge_color.video.clips import DECODER_THREADS
+from edge_color.video.containers import DECODER_THREADS
 from edge_color.video.recorder import Recorder
 
 COMMAND = [sys.executable, "-m", "edge_color"]

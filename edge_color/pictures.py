@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFilter, PngImagePlugin, UnidentifiedImageError
 
+from edge_color import hdr
 from edge_color.channels import MAX_PIXELS, Pixels, check_size
 from edge_color.errors import InputError
 from edge_color.files import PathLike, atomic_path
@@ -120,7 +121,9 @@ def _upright(image: Image.Image) -> Image.Image:
     """Pillow's `exif_transpose` also writes the tags anew, and fails on any that is mistyped."""
     image.load()  # this turns a TIFF upright, and finds a PNG's tags
     turn = None
-    with suppress(Exception):  # a picture whose tags cannot be parsed is shown as it is stored
+    # A picture whose tags cannot be parsed is shown as it is stored.
+    with suppress(Exception), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     return image if turn is None else image.transpose(turn)
 
@@ -145,19 +148,31 @@ def _srgb_transform(profile: bytes, mode: str) -> Any:
     return transform
 
 
+def _in_srgb(image: Image.Image, info: dict[Any, Any]) -> Image.Image:
+    """By an ICC profile, or by the video-style tags that HEIC may have in its place."""
+    if isinstance(profile := info.get("icc_profile"), bytes):
+        transform = _srgb_transform(profile, image.mode)
+        return transform.apply(image) if transform else image
+    tags = info.get("nclx_profile") or {}
+    coding = tags.get("transfer_characteristics", 0), tags.get("color_primaries", 0)
+    if image.mode == "RGB" and hdr.needs_table(*coding):
+        return image.filter(ImageFilter.Color3DLUT(hdr.TABLE_SIDE, hdr.table(*coding)))
+    return image
+
+
 def to_bgr(image: Image.Image, stored: bool = False) -> Pixels:
     """Pillow's current frame, upright, as H x W x 3 BGR. Alpha is dropped, as OpenCV does.
 
     Colours are converted to sRGB by the picture's profile, unless `stored` values are asked for.
     """
     image = _upright(image)
-    profile = None if stored else image.info.get("icc_profile")
+    info = image.info
     if image.mode.startswith("I"):  # Pillow would clip 16-bit gray, not scale it
         image = Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
     if image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGBA").convert("RGB")
-    if isinstance(profile, bytes) and (transform := _srgb_transform(profile, image.mode)):
-        image = transform.apply(image)
+    if not stored:
+        image = _in_srgb(image, info)
     if image.mode != "RGB":
         image = image.convert("RGB")
     packed = bytearray(image.tobytes("raw", "BGR"))

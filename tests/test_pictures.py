@@ -91,6 +91,13 @@ def test_a_colour_profile_is_applied(name):
     assert read_picture(name, stored=True)[9, 9].tolist() == pytest.approx([44, 54, 202], abs=2)
 
 
+def test_a_heic_may_name_its_primaries_in_place_of_a_profile():
+    write_picture("first.heic", BGR)
+    tags = {"color_primaries": 12, "transfer_characteristics": 13, "matrix_coefficients": 6}
+    Image.new("RGB", (64, 64), (202, 54, 44)).save("p.heic", quality=98, **tags)
+    assert read_picture("p.heic")[9, 9].tolist() == pytest.approx([30, 30, 220], abs=4)
+
+
 @pytest.mark.parametrize("profile", [srgb_profile(), b"not a profile"], ids=["sRGB", "broken"])
 def test_other_profiles_change_nothing(profile):
     IMAGE.save("p.png", icc_profile=profile)

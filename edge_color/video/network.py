@@ -12,8 +12,9 @@ import av
 from edge_color.errors import InputError, UnavailableError
 from edge_color.redaction import redact
 from edge_color.video.capture import Connection
-from edge_color.video.clips import (
-    clip_source,
+from edge_color.video.clips import clip_source
+from edge_color.video.containers import (
+    URL_OPTIONS,
     has_timestamps,
     holds_pictures,
     open_input,
@@ -28,7 +29,8 @@ OPEN_SECONDS, READ_SECONDS = 10, 3
 SNAPSHOT_FPS = 5.0
 ENDLESS_BYTES = 2**31 - 1  # a length that stands for none
 OPTIONS = {
-    "rtsp_flags": "prefer_tcp",  # over UDP, a lost packet smears colours until the next key frame
+    **URL_OPTIONS,
+    "allowed_media_types": "video",
     "fpsprobesize": "0",  # FFmpeg would otherwise watch 20 frames before it gives the first
 }
 # On x86 this inverse DCT decodes JPEG in a quarter less time; one sample in fifty differs, by one.

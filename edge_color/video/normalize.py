@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import av
 import numpy as np
+from av.filter import Graph
 
+from edge_color import hdr
 from edge_color.errors import InputError
-from edge_color.video import hdr
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ def _turns(frame: Any) -> list[Filter]:
 
 
 def _filter_graph(frame: Any, filters: list[Filter]) -> Any:
-    graph = av.filter.Graph()
+    graph = Graph()
     source = (
         f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1:"
         f"colorspace={frame.colorspace}:range={frame.color_range}"
@@ -131,7 +131,7 @@ class Normalizer:
         if hdr.needs_table(frame.color_trc, frame.color_primaries):
             with TemporaryDirectory() as folder:
                 table = Path(folder, "sdr.cube")
-                hdr.write_table(table, frame.color_trc, frame.color_primaries)
+                hdr.write_cube(table, frame.color_trc, frame.color_primaries)
                 filters += [_DEEP, ("lut3d", f"file='{table}'"), _BGR]
                 self._graph = _filter_graph(frame, filters)
             return

@@ -58,7 +58,10 @@ class Recorder:
         self, path: Path, fps: float, sound: str | None = None, live: bool = False
     ) -> None:
         self._path, self._rate = path, Fraction(fps).limit_denominator(1001)
-        self._tick = 1 / self._rate if path.suffix.lower() == ".avi" else TICK
+        self._tick = TICK
+        if path.suffix.lower() == ".avi":
+            # It stores every tick. A camera needs spare ones, as it may outrun its stated rate.
+            self._tick = 1 / self._rate / (4 if live else 1)
         self._max_gap = max(MAX_LIVE_GAP if live else min(MAX_GAP, MAX_GAP_FRAMES / fps), 2 / fps)
         self._sound = sound
         self._closing = ExitStack()

@@ -111,8 +111,9 @@ class SegmentedRecorder:
         self._largest_step = max(self._largest_step, self._written - before)
         room = max_bytes - self._written - 2 * self._largest_step
         while self._finished and self._finished_bytes > room:
-            self._finished.popleft().unlink(missing_ok=True)
-            self._finished_bytes = sum(map(_size, self._finished))
+            oldest = self._finished.popleft()
+            self._finished_bytes -= _size(oldest)
+            oldest.unlink(missing_ok=True)
 
     def close(self) -> None:
         if self._recorder:

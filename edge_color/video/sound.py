@@ -6,10 +6,11 @@ from typing import Any
 
 import av
 
-from edge_color.video.clips import open_input, start_of
+from edge_color.video.containers import open_input, start_of
 
 AAC_RATE = 48_000
 LEAD = 0.05  # seconds; a decoder needs the packet or two before the first that is heard
+STAMP_ERROR = 0.002  # seconds; Matroska rounds to milliseconds
 SEEK_MARGIN = 5  # seconds by which a file's sound may be stored ahead of its video
 
 
@@ -22,13 +23,14 @@ class Soundtrack:
     def __init__(self, url: str, output: Any, start: float) -> None:
         self._input, self._output = open_input(url), output
         self._video = self._input.streams.best("video")
-        self._zero, self._start, self._origin = start_of(self._video), start, start
-        self._end = self._video_read = start
+        self._zero = start_of(self._video)
+        self._origin = self._end = self._video_read = start
         decodable = [each for each in self._input.streams.audio if each.codec_context]
         self._twins = {each.index: self._add_twin(each) for each in decodable}
-        self._latest = dict.fromkeys(self._twins, start - LEAD)
+        self._latest = dict.fromkeys(self._twins, -LEAD)
         if start > SEEK_MARGIN:
-            self._input.seek(int((self._zero + start - SEEK_MARGIN) * av.time_base))
+            with suppress(av.FFmpegError):  # it is then read from its start
+                self._input.seek(int((self._zero + start - SEEK_MARGIN) * av.time_base))
         self._packets = self._read(decodable)
         self._next = next(self._packets, None)
 
@@ -57,8 +59,7 @@ class Soundtrack:
                 time = float(packet.pts * packet.time_base) - self._zero
                 if packet.stream is self._video:
                     self._video_read = max(self._video_read, time)
-                elif time > self._latest[packet.stream.index]:
-                    self._latest[packet.stream.index] = time
+                else:
                     yield time, packet
 
     def copy_until(self, end: float, origin: float) -> None:
@@ -70,6 +71,9 @@ class Soundtrack:
 
     def _write(self, time: float, packet: Any) -> None:
         twin, stamp = self._twins[packet.stream.index], time - self._origin
+        if stamp <= self._latest[packet.stream.index]:  # before the start, or in a shortened gap
+            return
+        self._latest[packet.stream.index] = stamp
         if self._is_copied(packet.stream):
             packet.pts = packet.dts = round(stamp / packet.time_base)
             packet.stream = twin
@@ -82,14 +86,17 @@ class Soundtrack:
                 if frame.pts >= 0:
                     self._output.mux(twin.encode(frame))
 
+    def _video_goes_on(self) -> bool:
+        return self._video_read > self._end - STAMP_ERROR
+
     def close(self) -> None:
         """Sound that outlasts the clip's last frame is kept, unless the recording ends sooner."""
         with self._input:
             rest = []
-            while self._next and self._video_read < self._end - LEAD / 10:
+            while self._next and not self._video_goes_on():
                 rest.append(self._next)
                 self._next = next(self._packets, None)
-            for each in rest if self._video_read < self._end - LEAD / 10 else ():
+            for each in () if self._video_goes_on() else rest:
                 self._write(*each)
             for stream in self._input.streams.audio:
                 if stream.index in self._twins and not self._is_copied(stream):

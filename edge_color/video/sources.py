@@ -11,7 +11,8 @@ from edge_color.errors import InputError
 from edge_color.redaction import redact
 from edge_color.video import capture
 from edge_color.video.capture import CameraSettings, Connection
-from edge_color.video.clips import CLIP_SUFFIXES, SPARE_FRAMES, clip_source
+from edge_color.video.clips import CLIP_SUFFIXES, clip_source
+from edge_color.video.containers import SPARE_FRAMES
 from edge_color.video.frame import DEFAULT_FPS, Frame, Recording, Source
 from edge_color.video.live import LiveSource, connect_in_time
 from edge_color.video.network import url_source

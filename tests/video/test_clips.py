@@ -152,9 +152,11 @@ def test_reading_can_begin_at_any_frame(name):
         assert (frame.index, number_of(frame)) == (index, index)
 
 
-def test_previews_are_spread_over_a_clip():
-    levels = [each.mean() for each in previews(encode("c.mp4", numbered(72), options={"g": "6"}))]
-    assert len(levels) == 4
+@pytest.mark.parametrize(("name", "gap"), [("c.mp4", "6"), ("c.mkv", "250"), ("c.h264", "250")])
+def test_previews_are_spread_over_a_clip(name, gap):
+    path = encode(name, numbered(72), options={"g": gap, "sc_threshold": "0", "bf": "0"})
+    levels = [each.mean() for each in previews(path)]
+    assert len(set(levels)) == len(levels) >= 3
     assert levels[0] < 25 < 190 < levels[-1]
 
 

@@ -99,6 +99,14 @@ def test_an_outage_or_a_step_back_leaves_a_short_gap(suffix):
     assert np.diff(times) == pytest.approx([0.04, 0.04, 0.04, 2, 0.04], abs=0.002)
 
 
+def test_a_camera_that_outruns_its_stated_rate_is_not_slowed_in_an_avi():
+    recorder = Recorder(Path("out.avi"), 25, live=True)
+    for number, picture in enumerate(numbered(31)):
+        recorder.add(picture, number / 30)
+    recorder.close()
+    assert [frame.time for frame in clip_source(Path("out.avi"))][-1] == pytest.approx(1, abs=0.02)
+
+
 def in_order(pattern):
     return sorted(Path().glob(pattern), key=lambda path: number_of(next(iter(clip_source(path)))))
 

@@ -1,4 +1,4 @@
-"""HDR and wide-gamut video to SDR, as a table for FFmpeg's `lut3d` filter.
+"""HDR and wide-gamut colours to SDR, as a 3D look-up table that FFmpeg or Pillow applies.
 
 FFmpeg's scaler can map tones by itself, but it takes seconds to start, and either dims the whole
 picture or clips its highlights. PyAV's build has no `zscale`.
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-PQ, HLG = 16, 18  # transfer functions, by their numbers in ITU-T H.273
+SRGB, PQ, HLG = 13, 16, 18  # transfer functions, by their numbers in ITU-T H.273
 WHITE_NITS = 203  # diffuse white in HDR, from ITU-R BT.2408
 HLG_PEAK_NITS, HLG_GAMMA = 1000, 1.2  # the reference display of BT.2100
 DISPLAY_GAMMA = 2.4  # of SDR video, from BT.1886
@@ -41,6 +41,8 @@ def _light(signal: Any, transfer: int) -> Any:
         scene = np.where(signal <= 0.5, signal**2 / 3, bright)
         # The gamma goes on each channel, as an SDR display's does, and not on the luminance.
         return HLG_PEAK_NITS / WHITE_NITS * scene**HLG_GAMMA
+    if transfer == SRGB:
+        return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
     return signal**DISPLAY_GAMMA
 
 
@@ -63,11 +65,18 @@ def to_sdr(signal: Any, transfer: int, primaries: int) -> Any:
         light = light @ np.linalg.solve(_to_xyz(SRGB_PRIMARIES), _to_xyz(wide)).T
     if transfer in (PQ, HLG):
         light = _roll_off(light)
-    return light.clip(0, 1) ** (1 / DISPLAY_GAMMA)
+    light = light.clip(0, 1)
+    if transfer == SRGB:
+        return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return light ** (1 / DISPLAY_GAMMA)
 
 
-def write_table(path: Path, transfer: int, primaries: int) -> None:
-    """A `.cube` file, in which red changes fastest."""
+def table(transfer: int, primaries: int) -> Any:
+    """`to_sdr` on a grid in which red changes fastest, as both FFmpeg and Pillow expect."""
     grid = np.indices((TABLE_SIDE,) * 3).T.reshape(-1, 3) / (TABLE_SIDE - 1)
-    table = to_sdr(grid, transfer, primaries)
-    np.savetxt(path, table, "%.4f", header=f"LUT_3D_SIZE {TABLE_SIDE}", comments="")
+    return to_sdr(grid, transfer, primaries)
+
+
+def write_cube(path: Path, transfer: int, primaries: int) -> None:
+    header = f"LUT_3D_SIZE {TABLE_SIDE}"
+    np.savetxt(path, table(transfer, primaries), "%.4f", header=header, comments="")
