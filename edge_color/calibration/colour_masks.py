@@ -22,7 +22,7 @@ BLACK, WHITE, VOC_VOID, CLEAR = 0x000000, 0xFFFFFF, 0xE0E0C0, 1 << 24
 MAX_COLOURS, FEW_COLOURS = 256, 8
 JPEG_RIPPLE, JPEG_ERROR = 6, 48
 """In levels: within a flat area, and from the true colour near an edge, at quality 75."""
-MIN_SOLID_SHARE = 0.2
+MIN_SOLID_SHARE, MIN_BORDER_SHARE = 0.2, 0.1
 GROUND_SHARE = 0.6
 """A colour that has this much of both the area and the border is taken for the ground."""
 
@@ -44,11 +44,8 @@ class Painting(NamedTuple):
             image = ImageOps.exif_transpose(opened)
             rgba = np.asarray(image.convert("RGBA"))
             colours = pack(rgba[..., :3])
-            if (
-                image.mode == "P"
-                and len(image.getcolors() or ()) > 1
-                and not np.isin(colours, (BLACK, WHITE)).all()
-            ):
+            # Labelling tools mark outlines with index 255, whatever colour they show it in.
+            if image.mode == "P" and 2 < len(image.getcolors() or ()) <= FEW_COLOURS:
                 colours[np.asarray(image) == IGNORED] = VOC_VOID
         if (clear := rgba[..., 3] < 128).any():
             if len(np.unique(colours[~clear])) > MAX_COLOURS:  # a cut-out of the picture itself
@@ -108,16 +105,13 @@ def _grounds(areas: Counter[int], borders: Counter[int]) -> set[int]:
     painted = set(areas) - {CLEAR, VOC_VOID}
     if CLEAR in areas:
         return {CLEAR} if painted == {BLACK} else {CLEAR, BLACK}
-    usual = [colour for colour in (BLACK, WHITE) if colour in painted]
+    on_border = {colour: borders[colour] / max(borders.total(), 1) for colour in painted}
+    usual = painted & {BLACK, WHITE}
     if len(usual) == 1:
-        return set(usual)
-    return {
-        colour
-        for colour in painted
-        if min(areas[colour] / areas.total(), borders[colour] / max(borders.total(), 1))
-        > GROUND_SHARE
-        and not (colour == WHITE and painted == {BLACK, WHITE})
-    }
+        return {colour for colour in usual if on_border[colour] > MIN_BORDER_SHARE}
+    if painted == {BLACK, WHITE}:  # black shapes on white, or a white class with holes in it
+        return {BLACK} if on_border[BLACK] else set()
+    return {c for c in painted if min(areas[c] / areas.total(), on_border[c]) > GROUND_SHARE}
 
 
 def find_legend(

@@ -17,13 +17,14 @@ from edge_color.calibration.refine import refine
 from edge_color.calibration.samples import Colours
 from edge_color.calibration.sphere_list import SphereList, tone
 from edge_color.jit import compiled
-from edge_color.palette import MAX_SPHERES
+from edge_color.palette import MAX_CLASSES, MAX_SPHERES
 
 # These were chosen with the constants in augmentation.py.
 TOES = (8.0, 64.0, 10_000.0)
 HELD_OUT, MIN_TO_HOLD_OUT = 0.25, 40
 CANDIDATES, MUTATIONS, SEED_EXAMPLES = 24, 2, 5000
-FIRST_ROUNDS, MORE_ROUNDS = 3, 8
+FIRST_ROUNDS, MORE_ROUNDS = 3, {4: 8, 40: 3, MAX_CLASSES: 1}
+"""The later rounds are by the number of classes, which bounds the time that teaching takes."""
 SPHERE_PENALTY = 0.0002
 MARGINS = (0.0, 0.02, 0.05, 0.1)
 MIN_IMPORTANCE = 0.15
@@ -121,7 +122,7 @@ def fit_spheres(
 
     starts = (grown(_empty_list(train, importance, toe), FIRST_ROUNDS) for toe in TOES)
     best = latest = max(starts, key=objective)
-    for _ in range(MORE_ROUNDS if len(classes) <= 4 else 3):
+    for _ in range(next(n for limit, n in MORE_ROUNDS.items() if len(classes) <= limit)):
         latest = _pruned(grown(latest, 1), held, importance)
         best = max(best, latest, key=objective)
     best = _pruned(best, held, importance)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from edge_color.calibration.colour_masks import JPEG_ERROR, LOSSY_FORMATS, Painting, find_legend
 from edge_color.calibration.labelled import IGNORED, LabelledPictures, check_names
@@ -41,36 +41,40 @@ def pair_up(images: Path, masks: Path) -> list[tuple[Path, Path]]:
     return [(picture, found[0]) for picture, found in pairs]
 
 
+def _is_gray(image: Image.Image, tolerance: int) -> bool:
+    red, green, blue, alpha = np.moveaxis(np.asarray(image.convert("RGBA"), np.int16), 2, 0)
+    return (
+        max(np.abs(red - green).max(), np.abs(green - blue).max()) <= tolerance
+        and alpha.min() > 127
+    )
+
+
+def _is_on_white(image: Image.Image, tolerance: int) -> bool:
+    """White around the label 1 is no ground, but pixels to leave out."""
+    levels = np.asarray(image.convert("RGBA"))[..., 0]
+    border = np.concatenate([levels[[0, -1]], levels[:, [0, -1]]], axis=None)
+    return border.min() >= 255 - tolerance and levels.min() != 1
+
+
 def _hold_numbers(paths: Sequence[Path], class_count: int) -> bool:
     """Whether the masks are gray on black, or indexed alike with an index for each class."""
-    colour_of_index: dict[int, Any] = {}
-    on_white = True
+    colour_of_index: dict[int, list[int]] = {}
+    all_on_white = True
     for path in paths:
         with open_picture(path) as image:
-            if image.mode == "P" and class_count > 1:
-                table = np.reshape(image.getpalette() or (), (-1, 3))
-                for index in np.unique(image).tolist():
-                    shown = table[index : index + 1].tolist()
-                    if (
-                        class_count < index < IGNORED
-                        or colour_of_index.setdefault(index, shown) != shown
-                    ):
-                        return False
-                on_white = False
-                continue
+            tolerance = JPEG_ERROR if image.format in LOSSY_FORMATS else 0
             if image.mode.startswith(("I", "F")):
                 return True
-            rgba = np.asarray(image.convert("RGBA"))
-            tolerance = JPEG_ERROR if image.format in LOSSY_FORMATS else 0
-        red, green, blue, alpha = np.moveaxis(rgba, 2, 0).astype(np.int16)
-        if (
-            max(np.abs(red - green).max(), np.abs(green - blue).max()) > tolerance
-            or alpha.min() < 128
-        ):
-            return False
-        border = np.concatenate([green[[0, -1]].ravel(), green[:, [0, -1]].ravel()])
-        on_white &= border.min() >= 255 - tolerance and 1 not in green
-    return not on_white
+            if image.mode == "P" and class_count > 1:
+                for index in np.unique(image).tolist():
+                    colour = (image.getpalette() or [])[3 * index : 3 * index + 3]
+                    is_label = index <= class_count or index == IGNORED
+                    if not is_label or colour_of_index.setdefault(index, colour) != colour:
+                        return False
+            elif not _is_gray(image, tolerance):
+                return False
+            all_on_white = all_on_white and not colour_of_index and _is_on_white(image, tolerance)
+    return not all_on_white
 
 
 def read_mask(path: Path, class_count: int) -> Any:
@@ -78,9 +82,7 @@ def read_mask(path: Path, class_count: int) -> Any:
     with open_picture(path) as opened:
         lossy, image = opened.format in LOSSY_FORMATS, ImageOps.exif_transpose(opened)
         as_stored = image.mode.startswith(("I", "F")) or (image.mode == "P" and class_count > 1)
-        values = np.asarray(image if as_stored else image.convert("RGBA").convert("L")).astype(
-            np.int32
-        )
+        values = np.asarray(image if as_stored else image.convert("RGBA").convert("L"), np.int32)
     present = np.flatnonzero(np.bincount(values.ravel().clip(0, 1 << 16)))
     top = int(present[-1])
     if class_count > 1:
@@ -102,7 +104,7 @@ def read_mask(path: Path, class_count: int) -> Any:
     if not lossy and present[0] > top // 2 and len(present) > 1:
         raise InputError(
             f"{path} has no black, so its background is not known; give the class's colour, "
-            f"as in --name 'ball=#{f'{present[0] & 255:02x}' * 3}'."
+            "as in --name 'ball=#808080'."
         )
     return (values > top // 2).astype(np.uint8)
 

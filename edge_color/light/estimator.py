@@ -32,12 +32,13 @@ def measure_alone(scene: Scene, pixels: Floats) -> Measurement:
 
 
 def measure_again(scene: Scene, pixels: Floats, last: Measurement) -> Measurement:
+    """The keyframe says how the light has changed, and the taught views may overrule it."""
     seen, held, residual = scene.view_of(pixels), last.light.matrix, 0.0
     is_tracked = False
     if (unmoved := last.keyframe.unmoved(pixels)) is not None:
         (held, residual), is_tracked = last.keyframe.fit(pixels, unmoved, scene), True
     elif (gains := last.keyframe.gains_after_motion(pixels)) is not None:
-        is_tracked = np.abs(np.log(gains)).max() < MIN_MOVING_CHANGE
+        is_tracked = bool(np.abs(np.log(gains)).max() < MIN_MOVING_CHANGE)
         held = held if is_tracked else last.keyframe.matrix * np.append(gains, 1)
     match = scene.check(seen, held) if is_tracked else scene.judge(seen, held)
     light = _light(scene, pixels, seen, match, residual if match.matrix is held else 0.0)

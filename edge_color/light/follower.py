@@ -29,6 +29,7 @@ DRIFT, JUMP, CUT = 0.015, 0.05, 0.1
 """Changes in a thumbnail's sorted log levels. From one frame of the tuning clips to the next they
 are under JUMP, and under CUT even as the camera turns by a tenth of its view."""
 CUTS_TO_SEPARATE, FRAMES_TO_JOIN = 3, 4
+"""After this many cuts in a row the frames are separate pictures, until this many are alike."""
 
 _LOG_LEVELS = np.log(np.arange(256) + TOE)
 
@@ -65,11 +66,15 @@ class LightFollower:
         self._pool = ThreadPool(1, "edge-color-light")
         self._pending: Future[Measurement] | None = None
         self._frame = self._next_check = self._measured_at = self._gap = 0
-        self._cuts, self._frames_to_join = 0, FRAMES_TO_JOIN
+        self._cuts = self._frames_to_join = 0
+        self._order = ""
         self._levels = self._levels_measured = np.zeros((3, THUMBNAIL**2))
 
     def step(self, sampler: FrameSampler, order: str, prepare: Prepare) -> Light:
         """This frame's light. `prepare` is called in the background with each coming one."""
+        if order != self._order:  # what was measured in another order no longer holds
+            self._order, self._next_check = order, self._frame
+            self._levels, self._frames_to_join = np.zeros_like(self._levels), FRAMES_TO_JOIN
         if self._frame >= self._next_check:
             self._take_result()
             self._check(sampler, order, prepare)

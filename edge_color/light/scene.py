@@ -30,7 +30,7 @@ TARGET_WEIGHT = 0.5
 view draws other colours into its class."""
 CLOSE = 0.08
 """Two samples of one picture have about this mismatch, so there is nothing to correct."""
-RATIO, RATIO_FOR_NONE, TRACKED_RATIO = 0.68, 0.8, 0.3
+RATIO, TRACKED_RATIO = 0.68, 0.3
 """A correction may leave this share of the mismatch. After a change of light it typically leaves
 0.4. After a change of view it typically leaves 0.8, and seldom under 0.3."""
 PRESENT = 0.55
@@ -43,6 +43,7 @@ other, and its gains must lower the cost by this much."""
 TEMPERATURE, BRIGHTNESS_SPREAD, CAST_SPREAD = 0.25, 0.7, 0.3
 """They turn each view's cost and log gains into a likelihood."""
 MAX_CONTRAST_CHANGE = 2.0
+"""Real changes of light stayed within 1.8."""
 
 
 class Match(NamedTuple):
@@ -74,7 +75,7 @@ class Scene:
 
     def judge(self, seen: View, held: Floats = IDENTITY) -> Match:
         """The frame's correction. `held` stays, unless none or another is clearly better."""
-        kept = self._held_or_none(seen, held, RATIO_FOR_NONE)
+        kept = self._held_or_none(seen, held, RATIO)
         if kept.mismatch < CLOSE:
             return kept
         gains, likelihoods = self._gains_by_view(seen)
@@ -101,7 +102,8 @@ class Scene:
     def _held_or_none(self, seen: View, held: Floats, ratio: float) -> Match:
         kept = self._match(seen, held)
         plain = kept if np.array_equal(held, IDENTITY) else self._match(seen, IDENTITY)
-        return plain if plain.mismatch < max(CLOSE, ratio * kept.mismatch) else kept
+        is_better = plain.mismatch < ratio * kept.mismatch and not self._is_familiar(seen, held)
+        return plain if is_better or plain.mismatch < CLOSE else kept
 
     def _shows_the_classes(self, seen: View, view: View, matrix: Floats) -> bool:
         """Whether the classes' colours are all there already, so that a change could only harm."""
@@ -152,9 +154,7 @@ class Scene:
             gains.append(matrix.diagonal().clip(0.01))
             costs.append(cost(seen, view, matrix))
         logs = np.log(gains)
-        rarity = (logs.mean(axis=1) / BRIGHTNESS_SPREAD) ** 2 + 3 * logs.var(
-            axis=1
-        ) / CAST_SPREAD**2
-        surprise = np.array(costs) / TEMPERATURE + rarity / 2
+        brightness, cast = logs.mean(axis=1) / BRIGHTNESS_SPREAD, logs.std(axis=1) / CAST_SPREAD
+        surprise = np.array(costs) / TEMPERATURE + (brightness**2 + 3 * cast**2) / 2
         likelihoods = np.exp(surprise.min() - surprise)
         return np.array(gains), likelihoods / likelihoods.sum()

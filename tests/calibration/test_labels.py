@@ -106,6 +106,7 @@ def test_soft_edges_and_jpeg_ripples_are_no_classes(colours, suffix):
         (painted(*VOC[:3], labels=LABELS), ["a"], "#800000 .*#008000 .*which is which"),
         (painted(BLACK, GREEN, RED, labels=LABELS), ["a", "b"], "which is which"),
         (painted(GREEN, RED, labels=X > 60), ["a"], "which is which"),
+        (painted(GREEN, WHITE), ["a"], "which is which"),
         (painted(WHITE, BLACK), ["a"], "ball=#000000"),
         (painted(WHITE, RED), ["a=#00ff00"], "No mask holds #00ff00"),
         (painted(WHITE, RED), ["a=#ff0000", "b"], "'b' its colour"),

@@ -78,6 +78,14 @@ def test_the_frames_own_order_is_respected(palette):
     assert run(palette, [frame[..., ::-1]], "rgb")[0].light == run(palette, [frame])[0].light
 
 
+def test_a_repaired_order_leaves_no_correction_behind(palette):
+    with ec.Pipeline("ball", palette, "rgb") as pipeline:
+        for _ in range(10):
+            pipeline.process(shot(ROOM))
+        pipeline.configure(order="bgr")
+        assert pipeline.process(shot(ROOM)).light.status == "taught"
+
+
 @pytest.mark.parametrize("background", [ROOM, OTHER_ROOM], ids=["taught view", "untaught view"])
 @pytest.mark.parametrize("start", [6, 11, 17, 18])
 def test_a_sudden_change_is_followed_and_so_is_its_end(palette, background, start):
