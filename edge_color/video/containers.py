@@ -18,18 +18,17 @@ SPARE_FRAMES = 3.5  # intact clips overstate their length by a frame or two
 # Frame threads wait for one another's reference frames. On two cores, four spare threads decoded
 # 1080p an eighth faster than FFmpeg's one, and more gained nothing. 16 is FFmpeg's own limit.
 DECODER_THREADS = min(usable_cores() + 4, 16)
+MAX_FPS = 1000  # where FFmpeg cannot tell the rate, it gives that of the timestamps' clock
 NETWORK_TIMEOUT = 10
-URL_OPTIONS = {
-    "rtsp_flags": "prefer_tcp",  # over UDP, a lost packet smears colours until the next key frame
-    "read_ahead_limit": "-1",  # lets FFmpeg's cache protocol seek without limit
-}
+# Over UDP, a lost packet would smear colours until the next key frame.
+URL_OPTIONS = {"rtsp_flags": "prefer_tcp"}
 
 Address = Path | str
 """A file, or a URL."""
 
 
 def name_of(address: Address) -> str:
-    return str(address) if isinstance(address, Path) else redact(address.removeprefix("cache:"))
+    return str(address) if isinstance(address, Path) else redact(address)
 
 
 def url_of(address: Address) -> str:
@@ -86,7 +85,8 @@ def has_timestamps(container: Any) -> bool:
 def rate_of(stream: Any) -> float:
     # For a raw stream, FFmpeg's average is its default of 25, and its guess the encoder's rate.
     average = has_timestamps(stream.container) and stream.average_rate
-    return float(average or stream.guessed_rate or DEFAULT_FPS)
+    rates = (float(rate) for rate in (average, stream.guessed_rate) if rate)
+    return next((rate for rate in rates if rate <= MAX_FPS), DEFAULT_FPS)
 
 
 def length_of(container: Any, stream: Any) -> float:

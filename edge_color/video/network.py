@@ -1,10 +1,15 @@
 """Reading URLs: a camera's stream, a snapshot that is polled, or a file on a server."""
 
+import atexit
 import itertools
 import platform
+import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import av
@@ -36,7 +41,7 @@ OPTIONS = {
 # On x86 this inverse DCT decodes JPEG in a quarter less time; one sample in fifty differs, by one.
 JPEG_OPTIONS = {"idct": "xvid"} if platform.machine() == "x86_64" else {}
 # Each frame thread adds a frame of delay, so only streams too large for one core get them.
-MAX_SINGLE_THREAD_PIXELS, FRAME_THREADS = 1920 * 1200, 4
+MAX_SINGLE_THREAD_PIXEL_RATE, FRAME_THREADS = 1920 * 1200 * 30, 4
 MAX_DECODER_DELAY = 32  # frames; H.264 may hold back 16, and the threads a few more
 
 
@@ -85,7 +90,7 @@ class Stream:
         with container:
             stream = video_of(container, self.name)
             codec, normalize = stream.codec_context, Normalizer(stream, self._yuv)
-            large = codec.width * codec.height > MAX_SINGLE_THREAD_PIXELS
+            large = codec.width * codec.height * rate_of(stream) > MAX_SINGLE_THREAD_PIXEL_RATE
             codec.thread_type, codec.thread_count = "AUTO", FRAME_THREADS if large else 1
             codec.options = JPEG_OPTIONS if codec.name == "mjpeg" else {}
             arrivals: dict[int | None, float] = {}
@@ -113,12 +118,24 @@ class Stream:
             time.sleep(max(0, due - time.perf_counter()))
 
 
-def _seekable_address(url: str, container: Any) -> str:
-    """An MP4 with its index at the end, on a server without ranges, needs FFmpeg's disk cache."""
-    with suppress(av.FFmpegError):
-        if next(container.decode(video=0), None):
-            return url
-    return f"cache:{url}"
+def _can_be_played(container: Any) -> bool:
+    """An MP4 with its index at the end cannot, from a server that serves no ranges."""
+    with container, suppress(av.FFmpegError):
+        return next(container.decode(video=0), None) is not None
+    return False
+
+
+def _download(url: str) -> Path:
+    """To a file that is deleted when the process ends."""
+    folder = tempfile.mkdtemp(prefix="edge-color-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    path = Path(folder, "download")
+    try:
+        with open_input(url, format="data", timeout=OPEN_SECONDS) as raw, path.open("wb") as file:
+            file.writelines(map(bytes, raw.demux()))
+    except av.FFmpegError as error:
+        raise InputError(f"Cannot download {redact(url)}: {error.strerror}.") from None
+    return path
 
 
 def url_source(url: str, fps: float | None, yuv: StatedYuv) -> Source:
@@ -126,9 +143,8 @@ def url_source(url: str, fps: float | None, yuv: StatedYuv) -> Source:
     container = connect_in_time(remote.name, remote.open)
     stream = video_of(container, remote.name)
     if _is_file(container):
-        with container:
-            address = _seekable_address(url, container)
-        return clip_source(address, fps, yuv)
+        address = url if _can_be_played(container) else _download(url)
+        return replace(clip_source(address, fps, yuv), name=remote.name)
     if fps and has_timestamps(container):
         raise InputError(f"{remote.name} has its own frame rate; drop --fps.")
     yuv.check(remote.name, stream.codec_context)
