@@ -40,6 +40,8 @@ class OutputFiles:
         self._overwrite, self._options = overwrite and palette is not None, dict(options or {})
         self.palette_name = self.palette.name if self.palette else "palette.json"
         self.config_name = self.config.name if self.config else "edge-color.toml"
+        self.modes: dict[str, str] = {}
+        """Those chosen on the page. What a command picked to suit its source is not saved."""
         self.saved_palette: Palette | None = None
         self.saved_config: tuple[Settings, Filter] | None = None
 
@@ -62,13 +64,13 @@ class OutputFiles:
         existing = read_text(self.config) if self.config.exists() else ""
         # A trial run on a clip must not replace the camera that an existing config names.
         options = {**({} if existing else self._options), "palette": name}
-        write_atomically(self.config, _config(options, settings, filter, existing).encode())
+        write_atomically(self.config, self._config(options, settings, filter, existing).encode())
         self.saved_config = settings, filter
 
     def config_download(self, settings: Settings, filter: Filter, is_taught: bool) -> str:
         """It leaves out the run's other options, which may hold a camera's password."""
         palette = self.palette_name if is_taught else self._options.get("palette")
-        return _config({"palette": palette}, settings, filter)
+        return self._config({"palette": palette}, settings, filter)
 
     def summary(self, palette: Palette, settings: Settings, filter: Filter) -> dict[str, Any]:
         return {
@@ -77,8 +79,8 @@ class OutputFiles:
             "config": {"name": self.config_name, "saved": (settings, filter) == self.saved_config},
         }
 
-
-def _config(options: dict[str, Any], settings: Settings, filter: Filter, existing: str = "") -> str:
-    modes = settings.model_dump(include={"paint", "order", "light"})
-    options = {**options, "filter": list(filter), **modes}
-    return config_text(options, **settings.layout, existing=existing)
+    def _config(
+        self, options: dict[str, Any], settings: Settings, filter: Filter, existing: str = ""
+    ) -> str:
+        options = {**options, "filter": list(filter), "order": settings.order, **self.modes}
+        return config_text(options, **settings.layout, existing=existing)

@@ -64,6 +64,7 @@ class StudioState:
     @edit
     def set_mode(self, name: Literal["paint", "order", "light"], value: str) -> None:
         self._configure(self._settings.changed(**{name: value}))
+        self.files.modes[name] = value
 
     @edit
     def set_filter(self, name: str, value: bool | int | float | None) -> None:

@@ -150,6 +150,8 @@ def test_unsaved_work_is_kept_until_it_is_saved_or_discarded(start, caplog):
     dab(first := start(), "ball", ON_RED)
     first.edit("add_shape", kind="line", points=[(0.5, 0), (0.5, 1)])
     first.edit("set_margin", margin=0.25)
+    first.settled()
+    assert drafts()  # already now, so that it outlasts a crash
     first.stop()
     assert "choose Resume" in caplog.text
     assert set(json.loads(drafts()[0].read_text())) == {"palette", "named", "chosen", "settings"}
@@ -186,11 +188,13 @@ def test_saving_a_config_keeps_what_the_files_held(start):
     Path("site/belt.json").write_text("another palette")
     (config := Path("site/belt.toml")).write_text('# The east belt\nsource = "csi://0"\n')
     options = {"source": "rtsp://user:secret@camera/"}
-    studio = start(output=None, files={"config_path": config, "options": options})
+    studio = start(output=None, files={"config_path": config, "options": options}, light="each")
     dab(studio, "ball", ON_RED)
+    studio.edit("set_mode", name="paint", value="mask")
     studio.edit("save_config")
     assert config.read_text().startswith('# The east belt\nsource = "csi://0"\n')
-    assert tomlkit.parse(config.read_text())["palette"] == "belt-2.json"
+    keys = tomlkit.parse(config.read_text())
+    assert (keys["palette"], keys["paint"], keys.get("light")) == ("belt-2.json", "mask", None)
     assert names_of(ec.Palette.load("site/belt-2.json"), RED) == ["ball"]
     assert Path("site/belt.json").read_text() == "another palette"
     assert "secret" not in studio.state.config()

@@ -118,6 +118,23 @@ def test_a_reload_and_a_second_tab_show_the_same(start, visit):
     assert ec.Palette.load("ball.json").margin == 0.3
 
 
+def test_going_on_from_a_palette_keeps_its_classes_its_margin_and_the_choices(start, visit):
+    basic = ec.Palette.load("basic")
+    page = visit(start(palette=basic.with_margin(0.3)).url + "#teach")
+    expect(page.get_by_label("Margin")).to_have_value("30")
+    chip(page, "#classes", "blue").click()
+    page.get_by_label("Margin").fill("10")
+    freeze(page)
+    enter_name(page, "ball")
+    drag(page, ON_RED)
+    chip(page, "#classes", "yellow").click()
+    expect(pressed(page, "#classes")).to_have_text(["yellow", "blue", "ball"])
+    button(page, "Save").click()
+    expect(page.locator("#progress")).to_have_text("Saved to ball.json")
+    saved = ec.Palette.load("ball.json")
+    assert (saved.names, saved.margin) == ((*basic.names, "ball"), 0.1)
+
+
 def test_naming_renaming_and_removing(start, visit):
     page = visit(start().url + "#teach")
     brushes = page.locator("#brushes button")

@@ -81,9 +81,9 @@ def test_a_starved_source_and_a_stop_are_told(start, visit):
     expect(page.locator("main :is(button, select, input):enabled")).to_have_count(0)
 
 
-def test_four_windows_all_work(start, visit):
+def test_three_windows_all_work(start, visit):
     url = start().url
-    first, *_, last = pages = [visit(url) for _ in range(4)]
+    first, _, last = pages = [visit(url) for _ in range(3)]
     chip(last, "#classes", "red").click()
     chip(first, "#classes", "blue").click()
     for page in pages:

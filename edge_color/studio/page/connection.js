@@ -39,9 +39,10 @@ export async function settled() {
 // A control shows the server's value, unless the user is changing it or has just done so.
 const changing = new Set();
 addEventListener("input", (event) => changing.add(event.target), true);
-for (const type of ["change", "focusout", "pointerup"]) {
-  addEventListener(type, ({ target }) => (type !== "pointerup" || target.type === "range") && changing.delete(target), true);
-}
+for (const type of ["change", "focusout"]) addEventListener(type, (event) => changing.delete(event.target), true);
+// A slider that is let go where it began sends no change event.
+addEventListener("pointerup", ({ target }) => target.type === "range" && setTimeout(() => changing.delete(target)));
+
 export function showValue(control, value) {
   if (changing.has(control) || outbox.length) return;
   if (control.type === "checkbox") control.checked = value;

@@ -20,7 +20,7 @@ function found({ classes, found }) {
 }
 
 export function describeLight({ status, summary }) {
-  const hasNoScene = status === "fixed" && state.settings.light === "follow";
+  const hasNoScene = status === "fixed" && state.settings.light !== "fixed";
   return hasNoScene ? "The light can be followed once a palette is taught on pictures." : `The light is ${summary}.`;
 }
 
