@@ -90,6 +90,32 @@ def bouncing(room, radius, rng, count=60, balls=6):
     return frames, truth
 
 
+def spilling(room, radius, rng, count=60, balls=7):
+    """A handful of balls dropped together. They scatter as they bounce, nearer and into shade."""
+    room, frames, truth = cv2.resize(room, SIZE) // 2, [], []
+    places = rng.uniform((270, -160), (390, -20), (balls, 2))
+    speeds, floors = rng.uniform((-4, 25), (4, 55), (balls, 2)), rng.uniform(200, 300, balls)
+    gravity, drifts = rng.uniform(5, 12), np.zeros(balls)
+    for _ in range(count):
+        for _ in range(10):
+            speeds[:, 1] += gravity / 10
+            places, floors = places + speeds / 10, floors + drifts / 10
+            landed = (places[:, 1] > floors) & (speeds[:, 1] > drifts)
+            speeds[landed] = speeds[landed] * (1, -0.75) + rng.normal(0, (3, 0), (landed.sum(), 2))
+            drifts[landed] += rng.normal(0.5, 2, landed.sum())
+        picture, centres = room.copy(), []
+        for ball in floors.argsort():
+            name, (x, y) = ("orange", "green")[int(ball % 3 == 0)], places[ball]
+            light = 0.6 + 0.4 * np.exp(-((x - 320) ** 2 + (y - 250) ** 2) / 200**2)
+            size = radius * np.clip(floors[ball] / 250, 0.6, 1.5)
+            draw_ball(picture, light * np.array(COLOURS[name]), size, x, y, 0.1 * speeds[ball])
+            if 0 <= x < WIDTH and 0 <= y < HEIGHT:
+                centres.append((ball, name, x, y))
+        frames.append(as_filmed(picture, rng))
+        truth.append(centres)
+    return frames, truth
+
+
 def belt(radius, rng, count=120):
     """Balls and boxes carried rightwards in three lanes, on a belt that stops and shakes."""
     pace = rng.uniform(0.3, 2.5) * radius

@@ -23,8 +23,9 @@ from edge_color.targets.finder import TargetFinder
 
 FPS = 30
 TABLE_RADIUS = 12
-CLUTTERED_ROOMS = (3, 4, 5, 6, 9, 10, 11, 14)
-MIN_AREAS = (15, 30, 60, 120)
+CLUTTERED_ROOMS = (4, 6, 10, 14)  # workshops, among the red barrel's teaching pictures
+SEED = 100  # the defaults were fitted on the same rooms with other seeds
+MIN_AREAS = (5, 15, 40, 100)
 
 
 class Scene(NamedTuple):
@@ -131,8 +132,8 @@ def norfair(distance, lost_frames, process_noise):
 
 
 PEERS = {
-    bytetrack: [*itertools.product((0, 15, 40, 80), (0.8, 0.99), (3, 30))],
-    norfair: [*itertools.product((40, 80, 160), (3, 10, 30), (0.1, 10, 1000))],
+    bytetrack: [*itertools.product((15, 40, 80, 120), (0.8, 0.99), (3, 30))],
+    norfair: [*itertools.product((50, 100, 160, 250), (3, 10, 30), (0.1, 10, 1000))],
 }
 
 
@@ -226,8 +227,8 @@ def main(data, *parts):
     if "table" in parts:
         compare("table-balls", [table_balls(Path(data) / "tracks/table-balls")])
     if "generated" in parts:
-        for make, loose in ((moving_scenes.juggling, True), (moving_scenes.bouncing, False)):
-            compare(make.__name__, [*generated(Path(data), make, 100, loose)])
+        for name, loose in (("juggling", True), ("bouncing", False), ("spilling", False)):
+            compare(name, [*generated(Path(data), getattr(moving_scenes, name), SEED, loose)])
         count_belts()
     if "speed" in parts:
         speed()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from edge_color.runtime.result import Result
 
 MAX_LABELS = 50
-HATCH_SPACING = 5
+HATCH_SPACING = 6
 # All are light enough for black text.
 COLORS = {
     "magenta": (255, 90, 230),
@@ -68,7 +68,7 @@ def _in_order(rgb: Color, order: str) -> Color:
 def _scale(image: Pixels) -> tuple[int, int]:
     """The thickness of lines and the height of text, in pixels."""
     side = np.sqrt(image.shape[0] * image.shape[1])
-    return max(1, round(side / 360)), max(10, round(side / 42))
+    return max(2, round(side / 320)), max(10, round(side / 42))
 
 
 @compiled

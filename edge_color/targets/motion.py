@@ -25,6 +25,9 @@ TRACK = np.dtype(
         ("y", "f8"),
         ("vx", "f8"),
         ("vy", "f8"),
+        ("moved", "f8"),  # pixels between its last two sightings
+        ("surprise_x", "f8"),  # how far off the last prediction was
+        ("surprise_y", "f8"),
         ("area", "f8"),  # this and what follows are running means
         ("length", "f8"),
         ("solidity", "f8"),
@@ -34,17 +37,39 @@ TRACK = np.dtype(
     align=True,
 )
 
-BOUNCE_CHANCE = 0.1
-THROW_CHANCE, NEW_THROW_CHANCE = 0.01, 0.5
-# The error of a prediction, as shares of the object's width, of its step along that axis, and of
-# its whole step.
-WIDTH_ERROR, STEP_ERROR, TURN_ERROR = 0.25, 0.12, 0.05
+BOUNCE_CHANCE_X = 0.05
+BOUNCE_CHANCE_Y = 0.4
+THROW_CHANCE = 0.01
+NEW_THROW_CHANCE = 0.75
+# The error of a prediction along one axis, as shares of the object's width, of its whole step, of
+# its step along that axis, and of the last prediction's error.
+WIDTH_ERROR = 0.15
+TURN_ERROR = 0.05
+STEP_ERROR = 0.08
+SURPRISE_ERROR = 0.3
+# When part of an object is hidden or uncovered, its centre shifts with the change in length.
+# The change is squared, so that a mask's jitter counts for nothing.
+RESIZE_ERROR = 0.25
+# How far a bounce goes, as shares of those last two.
+BOUNCE_STEPS = 0.7
+BOUNCE_SURPRISES = 0.7
 # How far a throw goes, as shares of the object's width, its step and the frame's side.
-THROW_WIDTHS, THROW_STEPS, THROW_SIDES = 1.5, 0.5, 0.05
+THROW_WIDTHS = 1.0
+THROW_STEPS = 0.5
+THROW_SIDES = 0.05
 AREA_ERROR = 0.4
-NEW_OBJECTS_PER_FRAME = 0.005
+NEW_OBJECTS_PER_FRAME = 0.002
 # A track that has never been reported has less claim on a shape than a target has.
-SPECK_WEIGHT = 0.02
+SPECK_WEIGHT = 0.01
+# An error below this share of the object's width is the jitter of its mask.
+JITTER = 0.4
+# A scene is one-way if its net motion is this share of its votes, over some 100 frames.
+ONE_WAY_SHARE = 0.85
+FLOW_FADING = 0.99
+# Falling balls move one way too, but not steadily, so their votes count for little.
+STEADY_PIXELS = 2.5
+UNSTEADY_VOTE = 0.05
+MIN_VOTES = 2
 SMOOTHING, TRUST_FADING = 0.3, 0.99
 
 
@@ -54,10 +79,11 @@ def _normal(offset: float, spread: float) -> float:
 
 
 @inlined
-def _along_axis(moved: float, step: float, error: float) -> float:
-    error += STEP_ERROR * abs(step)
-    steady, bounced = _normal(moved - step, error), _normal(moved, error + 0.7 * abs(step))
-    return (1 - BOUNCE_CHANCE) * steady + BOUNCE_CHANCE * bounced
+def _along_axis(moved: float, step: float, surprise: float, error: float, chance: float) -> float:
+    """The density of a move, for an object that bounces along this axis with that `chance`."""
+    steady = _normal(moved - step, error + STEP_ERROR * abs(step) + SURPRISE_ERROR * surprise)
+    bounced = _normal(moved, error + BOUNCE_STEPS * abs(step) + BOUNCE_SURPRISES * surprise)
+    return (1 - chance) * steady + chance * bounced
 
 
 @inlined
@@ -67,7 +93,31 @@ def predict(track: Any, time: float) -> tuple[float, float]:
 
 
 @inlined
-def match_cost(track: Any, shape: Any, time: float, frame_area: float) -> float:
+def add_to_flow(flow: Any, tracks: Any) -> None:
+    """Each moving target votes for its direction. `flow` sums the votes in x, in y and in all."""
+    for index in range(3):
+        flow[index] *= FLOW_FADING
+    for track in tracks:
+        if track.id and track.hits > 2 and not track.misses and track.moved > STEADY_PIXELS:
+            is_steady = track.surprise_x + track.surprise_y < STEADY_PIXELS
+            vote, speed = 1 if is_steady else UNSTEADY_VOTE, np.sqrt(track.vx**2 + track.vy**2) + 1
+            flow[0] += vote * track.vx / speed
+            flow[1] += vote * track.vy / speed
+            flow[2] += vote
+
+
+@inlined
+def _is_upstream(track: Any, dx: float, dy: float, step: float, flow: Any) -> bool:
+    """Where all move one way, as on a belt, an object that appears far upstream is a new one."""
+    net = np.sqrt(flow[0] ** 2 + flow[1] ** 2)
+    if net < max(ONE_WAY_SHARE * flow[2], MIN_VOTES):
+        return False
+    rebound = 0 if track.misses else step + track.surprise_y
+    return -(dx * flow[0] + dy * flow[1]) / net > np.sqrt(track.area) + rebound
+
+
+@inlined
+def match_cost(track: Any, shape: Any, time: float, frame_area: float, flow: Any) -> float:
     """The log of how much likelier the shape is to be a new object than the track's, at most 0."""
     if shape[CLASS] != track.code:
         return 0.0
@@ -76,10 +126,12 @@ def match_cost(track: Any, shape: Any, time: float, frame_area: float) -> float:
     step, width = np.sqrt(track.vx**2 + track.vy**2) * elapsed, np.sqrt(track.area)
     throw = THROW_WIDTHS * width + THROW_STEPS * step + THROW_SIDES * np.sqrt(frame_area)
     throw *= np.sqrt(1 + min(track.misses, 3))
-    if dx**2 + dy**2 > (step + 4 * throw) ** 2:
+    if dx**2 + dy**2 > (step + 4 * throw) ** 2 or _is_upstream(track, dx, dy, step, flow):
         return 0.0
     error = 1 + WIDTH_ERROR * width * np.sqrt(1 + track.misses) + TURN_ERROR * step
-    usual = _along_axis(dx, track.vx * elapsed, error) * _along_axis(dy, track.vy * elapsed, error)
+    error += RESIZE_ERROR * (length(shape) - track.length) ** 2 / max(length(shape), track.length)
+    usual = _along_axis(dx, track.vx * elapsed, track.surprise_x, error, BOUNCE_CHANCE_X)
+    usual *= _along_axis(dy, track.vy * elapsed, track.surprise_y, error, BOUNCE_CHANCE_Y)
     thrown = _normal(dx, throw) * _normal(dy, throw)
     chance = NEW_THROW_CHANCE if track.hits == 1 else THROW_CHANCE
     density = (1 - chance) * usual + chance * thrown
@@ -93,12 +145,13 @@ def match_cost(track: Any, shape: Any, time: float, frame_area: float) -> float:
 def observe(track: Any, shape: Any, score: float, time: float) -> None:
     """Move a track to the shape that it was matched with."""
     x, y = center(shape)
-    moved = np.sqrt((x - track.x) ** 2 + (y - track.y) ** 2)
+    track.moved = np.sqrt((x - track.x) ** 2 + (y - track.y) ** 2)
     if track.hits:
         expected_x, expected_y = predict(track, time)
-        surprise = np.sqrt((x - expected_x) ** 2 + (y - expected_y) ** 2)
+        track.surprise_x, track.surprise_y = abs(x - expected_x), abs(y - expected_y)
+        surprise = np.sqrt(track.surprise_x**2 + track.surprise_y**2)
         # A small error is mostly noise, and a large one is a real change of speed.
-        gain = surprise / (WIDTH_ERROR * np.sqrt(track.area))
+        gain = surprise / (JITTER * np.sqrt(track.area))
         gain = min(max(gain, 1 / track.hits, SMOOTHING), 1.0)
         track.vx += gain * (x - expected_x) / (time - track.seen)
         track.vy += gain * (y - expected_y) / (time - track.seen)
@@ -111,5 +164,5 @@ def observe(track: Any, shape: Any, score: float, time: float) -> None:
         track.solidity += weight * (solidity(shape) - track.solidity)
     track.score += weight * (score - track.score)
     track.trust *= TRUST_FADING
-    if track.hits > 2 and moved > WIDTH_ERROR * np.sqrt(track.area):
+    if track.hits > 2 and track.moved > JITTER * np.sqrt(track.area):
         track.trust = max(track.trust, track.score)

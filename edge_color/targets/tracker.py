@@ -7,7 +7,7 @@ import numpy as np
 from edge_color.jit import compiled
 from edge_color.targets.assignment import assign
 from edge_color.targets.fragments import MIN_FRAGMENT_AREA, join_fragments
-from edge_color.targets.motion import TRACK, match_cost, observe, predict
+from edge_color.targets.motion import TRACK, add_to_flow, match_cost, observe, predict
 from edge_color.targets.occlusion import join_hidden, split_touching, was_a_fragment
 from edge_color.targets.shapes import (
     AREA,
@@ -46,13 +46,14 @@ OBJECT = np.dtype(
 
 
 @compiled
-def _match(tracks: Any, shapes: Any, scores: Any, time: float, frame_area: float) -> Any:
+def _match(tracks: Any, shapes: Any, scores: Any, time: float, frame_area: float, flow: Any) -> Any:
     """Set each track's `match`. Returns which shapes were taken."""
+    add_to_flow(flow, tracks)
     (candidates,) = np.nonzero(scores > MIN_SCORE)
     costs = np.zeros((len(tracks), max(len(tracks), len(candidates))))
     for row, track in enumerate(tracks):
         for column, index in enumerate(candidates):
-            cost = match_cost(track, shapes[index], time, frame_area)
+            cost = match_cost(track, shapes[index], time, frame_area, flow)
             weakness = max(min(track.score, 0) - scores[index], 0)
             costs[row, column] = min(cost + WEAKNESS_COST * weakness, 0)
     taken = np.zeros(len(shapes), np.bool_)
@@ -84,28 +85,24 @@ def _advance(
 ) -> Any:
     """The tracks after this frame: those matched, those that may yet return, and new ones."""
     kept, count = np.zeros(len(tracks) + len(scores), TRACK), 0
-    steady, flow_x, flow_y = 0, 0.0, 0.0
+    steady, sum_vx, sum_vy = 0, 0.0, 0.0
     for track in tracks:
         if track.match >= 0:
             score = scores[track.match] if track.match < len(scores) else track.score
             observe(track, shapes[track.match], min(score, MAX_SCORE), time)
-            if track.id:
-                steady, flow_x, flow_y = steady + 1, flow_x + track.vx, flow_y + track.vy
+            if track.id and track.hits > 2:
+                steady, sum_vx, sum_vy = steady + 1, sum_vx + track.vx, sum_vy + track.vy
         elif was_a_fragment(track, shapes, time) or not _may_return(track, time, width, height):
             continue
         kept[count] = track
         count += 1
     for index, score in enumerate(scores):
-        if (
-            score > MIN_NEW_SCORE
-            and shapes[index, AREA]
-            and not taken[index]
-            and count < MAX_TRACKS
-        ):
+        is_unclaimed = shapes[index, AREA] > 0 and not taken[index]
+        if is_unclaimed and score > MIN_NEW_SCORE and count < MAX_TRACKS:
             new = kept[count]
             new.code, new.match, new.born = shapes[index, CLASS], index, time
             # On a belt, or under a turning camera, a new object moves as the others do.
-            new.vx, new.vy = flow_x / max(steady, 1), flow_y / max(steady, 1)
+            new.vx, new.vy = sum_vx / max(steady, 1), sum_vy / max(steady, 1)
             observe(new, shapes[index], min(score, MAX_SCORE), time)
             count += 1
     return kept[:count]
@@ -120,13 +117,8 @@ def _report(tracks: Any, shapes: Any, time: float, last_id: int) -> tuple[Any, i
         if not track.id:
             track.id = last_id = last_id + 1
         shape, row = shapes[track.match], objects[count]
-        row.id, row.code, row.area, row.x, row.y = (
-            track.id,
-            track.code,
-            shape[AREA],
-            track.x,
-            track.y,
-        )
+        row.id, row.code, row.area = track.id, track.code, shape[AREA]
+        row.x, row.y = track.x, track.y
         row.left, row.right = 0.5 - shape[LEFT], shape[RIGHT] + 0.5
         row.top, row.bottom = 0.5 - shape[TOP], shape[BOTTOM] + 0.5
         if track.hits > 1:
@@ -145,11 +137,12 @@ class Tracker:
         self.tracks = np.zeros(0, TRACK)
         self._last_id = 0
         self._usual_bulk = np.zeros(256)
+        self._flow = np.zeros(3)
 
     def forget(self) -> None:
         """End all tracks. Their ids are not used again."""
         self.tracks = self.tracks[:0]
-        self._usual_bulk[:] = 0
+        self._usual_bulk[:] = self._flow[:] = 0
 
     def step(
         self, regions: Any, size: tuple[int, int], time: float, join: bool, keep_specks: bool
@@ -163,7 +156,7 @@ class Tracker:
         scores = object_scores(shapes, self._usual_bulk, frame_area)
         if keep_specks:
             scores[shapes[:, AREA] > 0] = MAX_SCORE
-        taken = _match(tracks, shapes, scores, time, frame_area)
+        taken = _match(tracks, shapes, scores, time, frame_area, self._flow)
         if join:
             join_hidden(tracks, shapes, taken, owners)
         shapes = np.concatenate((shapes, np.zeros((len(tracks), FIELDS))))

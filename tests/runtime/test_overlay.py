@@ -27,7 +27,7 @@ def test_regions_are_tinted_by_class_and_specks_get_no_box(output):
     pixels = picture(disc(200, 200, 40), disc(400, 200, 40, 2), box(99, 399, 101, 401))
     rgb = overlay(pixels, output=output)[..., :: 1 if output == "rgb" else -1].astype(int)
     for name, x in (("red", 200), ("blue", 400)):
-        assert np.array_equal(rgb[205, x], np.add(pixels[200, x, ::-1], COLORS[name]) // 2)
+        assert np.array_equal(rgb[206, x], np.add(pixels[200, x, ::-1], COLORS[name]) // 2)
         assert tuple(rgb[200, x - 41]) == COLORS[name]
     assert (rgb[300:] != 90).any(axis=2).sum() == 4
 

@@ -84,6 +84,13 @@ def test_a_track_ends_by_the_timestamps(gap, id):
     assert follow(frames, times=times)[-1][0].id == id
 
 
+def test_a_ragged_part_that_rejoins_its_object_leaves_no_track_behind():
+    body, hook = box(100, 100, 200, 200), [box(260, 100, 340, 200), box(260, 120, 320, 200, 0)]
+    apart, whole = [body, *hook], [box(100, 100, 340, 200)]
+    found = follow([apart, apart, whole, apart])
+    assert [sorted(target.id for target in row) for row in found] == [[1, 2], [1, 2], [1], [1, 3]]
+
+
 def test_an_object_that_leaves_does_not_pass_on_its_id():
     leaving = [[disc(560 + 20 * t, 200, 10)] for t in range(7)]
     assert follow([*leaving, [disc(625, 210, 10)]])[-1][0].id == 2

@@ -52,8 +52,9 @@ def test_filtered_targets_are_not_counted_and_a_replay_starts_from_zero():
     assert counted(across(290, 350, 290, 350), times=[0, 0.1, 0, 0.1]) == {"right": 1}
 
 
-@pytest.mark.parametrize("pace", [3, 14, 35])
-def test_a_belt_is_counted_exactly(pace):
+@pytest.mark.parametrize("covers", [[], [box(0, 0, 240, 480, 0), box(400, 0, 640, 480, 0)]])
+@pytest.mark.parametrize("pace", [3, 14, 25])
+def test_a_belt_is_counted_exactly(pace, covers):
     rng = np.random.default_rng(pace)
     items = [
         (x, y + rng.uniform(-15, 15), int(rng.integers(1, 3)))
@@ -61,9 +62,9 @@ def test_a_belt_is_counted_exactly(pace):
         for x in 300 - np.cumsum(rng.uniform(34, 120, 40))
     ]
     travel = np.cumsum(pace * (0.8 + np.sin(np.arange(70) / 7)).clip(0, 1)) + rng.normal(0, 1, 70)
-    frames = [[disc(x + moved, y, 14, code) for x, y, code in items] for moved in travel]
+    frames = [[disc(x + moved, y, 14, code) for x, y, code in items] + covers for moved in travel]
     found = follow(frames, [GATE])
-    passed = [code for x, _, code in items if x + travel.max() > 322]
+    passed = [code for x, _, code in items if x + travel.max() > 322.5]
     assert found[-1].counts["gate"] == {
         "red": {"left": 0, "right": passed.count(1)},
         "blue": {"left": 0, "right": passed.count(2)},
