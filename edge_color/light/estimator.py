@@ -31,16 +31,19 @@ def measure_alone(scene: Scene, pixels: Floats) -> Measurement:
     return Measurement(light, Keyframe(pixels, light.matrix))
 
 
-def measure_again(scene: Scene, pixels: Floats, last: Measurement) -> Measurement:
-    """The keyframe says how the light has changed, and the taught views may overrule it."""
+def measure_again(scene: Scene, pixels: Floats, last: Measurement, after_cut: bool) -> Measurement:
+    """The keyframe says how the light has changed, and the taught views may overrule it.
+
+    A turning camera offers many views to be mistaken for a light, so they need strong evidence,
+    unless the picture has changed at a stroke and the keyframe cannot say exactly how.
+    """
     seen, held, residual = scene.view_of(pixels), last.light.matrix, 0.0
-    is_tracked = False
     if (unmoved := last.keyframe.unmoved(pixels)) is not None:
-        (held, residual), is_tracked = last.keyframe.fit(pixels, unmoved, scene), True
+        held, residual = last.keyframe.fit(pixels, unmoved, scene)
     elif (gains := last.keyframe.gains_after_motion(pixels)) is not None:
-        is_tracked = bool(np.abs(np.log(gains)).max() < MIN_MOVING_CHANGE)
-        held = held if is_tracked else last.keyframe.matrix * np.append(gains, 1)
-    match = scene.check(seen, held) if is_tracked else scene.judge(seen, held)
+        has_changed = np.abs(np.log(gains)).max() > MIN_MOVING_CHANGE
+        held = last.keyframe.matrix * np.append(gains, 1) if has_changed else held
+    match = scene.judge(seen, held) if after_cut and unmoved is None else scene.check(seen, held)
     light = _light(scene, pixels, seen, match, residual if match.matrix is held else 0.0)
     is_alike = _shift(seen, light.matrix, last.light.matrix) < MIN_SHIFT
     if is_alike and light.status == last.light.status:

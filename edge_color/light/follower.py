@@ -25,9 +25,12 @@ CHECK_EVERY, DELAY = 12, 13
 """A sudden change is seen at the next check, and its correction holds DELAY frames later."""
 MAX_GAP = 60
 THUMBNAIL = 12
-DRIFT, JUMP, CUT = 0.015, 0.05, 0.1
+MIN_DIMMING, MIN_CAST = 0.05, 0.025
+"""Smaller changes of log level are within what a palette tolerates, so they are not measured."""
+STILL, JUMP, CUT = 0.012, 0.05, 0.1
 """Changes in a thumbnail's sorted log levels. From one frame of the tuning clips to the next they
-are under JUMP, and under CUT even as the camera turns by a tenth of its view."""
+are mostly under STILL, always under JUMP, and under CUT even as the camera turns by
+7% of its view."""
 CUTS_TO_SEPARATE, FRAMES_TO_JOIN = 3, 4
 """After this many cuts in a row the frames are separate pictures, until this many are alike."""
 
@@ -94,7 +97,7 @@ class LightFollower:
     def _check(self, sampler: FrameSampler, order: str, prepare: Prepare) -> None:
         before, self._levels = self._levels, _sorted_levels(sampler, order)
         change = np.abs(self._levels - before).sum(axis=1).max() / THUMBNAIL**2
-        is_sudden = change > JUMP or self._cuts > 0
+        is_sudden, after_cut = change > JUMP or self._cuts > 0, self._cuts > 0 and change < STILL
         self._cuts = self._cuts + 1 if change > CUT else 0
         self._next_check = self._frame + 1
         if self._cuts >= CUTS_TO_SEPARATE or (self._frames_to_join and change > JUMP):
@@ -105,17 +108,18 @@ class LightFollower:
         elif not self._cuts:
             self._next_check = self._frame + CHECK_EVERY
             if (is_sudden or self._frame >= self._measured_at + self._gap) and self._has_drifted():
-                self._pending = self._pool.submit(self._measure, _pixels(sampler, order), prepare)
+                pixels = _pixels(sampler, order)
+                self._pending = self._pool.submit(self._measure, pixels, after_cut, prepare)
                 self._levels_measured, self._measured_at = self._levels, self._frame
                 self._next_check = self._frame + DELAY
 
     def _has_drifted(self) -> bool:
         """Light moves most levels, and something passing through the view moves few."""
-        moved = np.abs(self._levels - self._levels_measured) > DRIFT
-        return bool(moved.sum(axis=1).max() > THUMBNAIL**2 / 3)
+        changes = np.sort(self._levels - self._levels_measured)[:, THUMBNAIL**2 // 2].tolist()
+        return abs(sum(changes) / 3) > MIN_DIMMING or max(changes) - min(changes) > MIN_CAST
 
-    def _measure(self, pixels: Floats, prepare: Prepare) -> Measurement:
-        measurement = measure_again(self._scene, pixels, self._last)
+    def _measure(self, pixels: Floats, after_cut: bool, prepare: Prepare) -> Measurement:
+        measurement = measure_again(self._scene, pixels, self._last, after_cut)
         prepare(measurement.light)
         return measurement
 
