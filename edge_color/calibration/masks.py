@@ -66,7 +66,7 @@ def _hold_numbers(paths: Sequence[Path], class_count: int) -> bool:
             if image.mode.startswith(("I", "F")):
                 return True
             if image.mode == "P" and class_count > 1:
-                for index in np.unique(image).tolist():
+                for index in np.unique(np.asarray(image)).tolist():
                     colour = (image.getpalette() or [])[3 * index : 3 * index + 3]
                     is_label = index <= class_count or index == IGNORED
                     if not is_label or colour_of_index.setdefault(index, colour) != colour:

@@ -71,7 +71,7 @@ def calibrate(
     from edge_color.files import check_output
 
     if box and source and not images:
-        source, images = None, Path(source)
+        images, source = Path(source), None
     painting = source is not None or camera is not None or demo
     if painting + bool(images or masks) + bool(samples) != 1:
         raise InputError(
@@ -98,9 +98,8 @@ def calibrate(
     for path in filter(None, (output, report)):
         check_output(path, overwrite=overwrite, inputs=inputs)
     classes, small, paths = _read(images, masks, box or [], samples, columns, name or [])
-    settings = {**settings, "seed": seed, "pictures": small}
     shown = paths[:: len(paths) // REPORT_PICTURES or 1][:REPORT_PICTURES]
-    return _teach(classes, settings, output, report, shown)
+    return _teach(classes, {**settings, "seed": seed, "pictures": small}, output, report, shown)
 
 
 def _inputs(path: Path) -> list[Path]:
@@ -191,7 +190,8 @@ def _paint(
     from edge_color.video.window import has_display
 
     source, meter = playable(source), Meter()
-    with Pipeline(None, palette, order, paint="overlay") as pipeline:
+    light = "each" if source.count == 1 or len(source.files) > 1 else "follow"
+    with Pipeline(None, palette, order, paint="overlay", light=light) as pipeline:
         if pipeline.palette:
             pipeline.filter = pipeline.palette.foreground
         studio = open_studio(

@@ -27,10 +27,9 @@ MAX_GAP = 60
 THUMBNAIL = 12
 MIN_DIMMING, MIN_CAST = 0.05, 0.025
 """Smaller changes of log level are within what a palette tolerates, so they are not measured."""
-STILL, JUMP, CUT = 0.012, 0.05, 0.1
+JUMP, CUT = 0.05, 0.1
 """Changes in a thumbnail's sorted log levels. From one frame of the tuning clips to the next they
-are mostly under STILL, always under JUMP, and under CUT even as the camera turns by
-7% of its view."""
+are under JUMP, and under CUT even as the camera turns by 7% of its view."""
 CUTS_TO_SEPARATE, FRAMES_TO_JOIN = 3, 4
 """After this many cuts in a row the frames are separate pictures, until this many are alike."""
 
@@ -70,7 +69,7 @@ class LightFollower:
         self._pending: Future[Measurement] | None = None
         self._frame = self._next_check = self._measured_at = self._gap = 0
         self._cuts = self._frames_to_join = 0
-        self._order = ""
+        self._order, self._change = "", 0.0
         self._levels = self._levels_measured = np.zeros((3, THUMBNAIL**2))
 
     def step(self, sampler: FrameSampler, order: str, prepare: Prepare) -> Light:
@@ -97,7 +96,10 @@ class LightFollower:
     def _check(self, sampler: FrameSampler, order: str, prepare: Prepare) -> None:
         before, self._levels = self._levels, _sorted_levels(sampler, order)
         change = np.abs(self._levels - before).sum(axis=1).max() / THUMBNAIL**2
-        is_sudden, after_cut = change > JUMP or self._cuts > 0, self._cuts > 0 and change < STILL
+        is_sudden = change > JUMP or self._cuts > 0
+        # Had the camera been turning, this frame would add its share to the change before it.
+        after_cut = self._cuts > 0 and change < self._change / (3 * CHECK_EVERY)
+        self._change = change
         self._cuts = self._cuts + 1 if change > CUT else 0
         self._next_check = self._frame + 1
         if self._cuts >= CUTS_TO_SEPARATE or (self._frames_to_join and change > JUMP):
