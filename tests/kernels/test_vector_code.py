@@ -18,8 +18,8 @@ LANE_MOVES = {
 
 @pytest.mark.skipif(platform.machine() not in LANE_MOVES, reason="unknown instruction set")
 @pytest.mark.parametrize(("format", "picture"), [("bgr", True), ("nv12", True), ("i420", False)])
-def test_only_the_tables_are_read_a_lane_at_a_time(format, picture):
+def test_no_pixels_are_moved_a_lane_at_a_time(format, picture):
     cached = pass_kernel(FORMATS[format].packing, picture)
     fresh = numba.njit(cached.signatures)(cached.py_func)  # Cached code cannot be inspected.
     (code,) = fresh.inspect_asm().values()
-    assert 0 < len(re.findall(LANE_MOVES[platform.machine()], code)) <= 2.5 * STEP
+    assert code and len(re.findall(LANE_MOVES[platform.machine()], code)) < STEP
