@@ -29,7 +29,7 @@ graph = Gst.parse_launch(
     f"{sys.argv[1]} ! videoconvert ! video/x-raw,format=BGRx ! appsink name=out emit-signals=true"
 )
 graph.get_by_name("out").connect("new-sample", on_sample)
-with ec.Pipeline(filter="red", format="bgrx") as pipeline:
+with ec.Pipeline(filter="red", format="bgrx", image=False) as pipeline:
     graph.set_state(Gst.State.PLAYING)
     ending = graph.get_bus().timed_pop_filtered(
         Gst.CLOCK_TIME_NONE, Gst.MessageType.EOS | Gst.MessageType.ERROR

@@ -15,7 +15,7 @@ with (
     size = {"width": video.codec_context.width, "height": video.codec_context.height}
     stream = target.add_stream("libx264", video.average_rate, **size)
     for frame in source.decode(video):
-        result = pipeline.process(frame.to_ndarray(format="bgr24"))
+        result = pipeline.process(frame)
         painted = av.VideoFrame.from_ndarray(result.image, format="bgr24")
         painted.pts, painted.time_base = frame.pts, frame.time_base
         target.mux(stream.encode(painted))

@@ -12,7 +12,7 @@ palette = ec.Palette.load("basic")
 
 def count_sightings(source):
     capture, sightings = cv2.VideoCapture(source), 0
-    with ec.Pipeline("red", palette, min_area=50, threads=1) as pipeline:
+    with ec.Pipeline("red", palette, min_area=50, threads=1, image=False) as pipeline:
         while (frame := capture.read()[1]) is not None:
             sightings += bool(pipeline.process(frame).blobs)
     return f"{source}: red in {sightings} frames"

@@ -8,6 +8,7 @@ from typer import Option
 
 from edge_color.cli import options
 from edge_color.errors import InputError, require
+from edge_color.libraries import load
 
 if TYPE_CHECKING:
     from edge_color.diagnostics.bench import Row
@@ -55,7 +56,7 @@ def bench(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure latency on this device, beside OpenCV. Needs no camera or data."""
-    import cv2
+    cv2 = load("cv2")
 
     from edge_color.cli.terminal import print_table, progress_bar
     from edge_color.diagnostics.bench import FRAMES, SIZES, backends_present, bench_size
@@ -65,6 +66,7 @@ def bench(
     from edge_color.kernels.selection import Selection
     from edge_color.palette import Palette
     from edge_color.runtime.devices import check_device
+    from edge_color.video.frame import Frame
 
     named = {name.lower(): name for name in SIZES}
     sizes = {
@@ -87,9 +89,8 @@ def bench(
             overwrite=overwrite,
             inputs=[*opened.files, *map(Path, [palette] if palette else [])],
         )
-    pictures = list(opened.previews())[::2] or [
-        f.to_array() for f in itertools.islice(opened, 0, 5 * FRAMES, 5)
-    ]
+    frames = [Frame(each, 0) for each in opened.previews()]
+    pictures = [each.to_array() for each in frames or itertools.islice(opened, 0, 5 * FRAMES, 5)]
     rows: list[Row] = []
     with progress_bar() as bar:
         for name, backend in bar.track(

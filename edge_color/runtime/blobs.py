@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from edge_color.kernels.regions import STATS
+
 BATCH = 1024
 
 
@@ -27,10 +29,12 @@ class Blobs(Sequence[Blob]):
             self.regions = stats[: np.count_nonzero(stats["area"] >= min_area)]
 
     def _blobs(self, rows: Any) -> list[Blob]:
-        names, new = self.names, tuple.__new__  # It takes half the time of `Blob(...)`.
+        # Plain rows and `tuple.__new__` each take half the time of the obvious way.
+        names, new = self.names, tuple.__new__
+        table = np.ascontiguousarray(rows).view(np.int64).reshape(-1, len(STATS))
         return [
             new(Blob, (names[code - 1], area, (x / area, y / area), (left, top, right, bottom)))
-            for code, area, x, y, left, top, right, bottom in rows.tolist()
+            for code, area, x, y, left, top, right, bottom in table.tolist()
         ]
 
     def __len__(self) -> int:

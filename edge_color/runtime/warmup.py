@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge_color.formats import PixelFormat
+from edge_color.palette import Palette
 from edge_color.runtime.pipeline import Pipeline
 
 # Of webcams, GStreamer, video files, hardware decoders and MJPEG cameras.
@@ -18,7 +19,9 @@ def warm_up() -> None:
         for image in (True, False):
             with Pipeline("red", order="bgr", format=format, image=image, device="cpu") as pipeline:
                 pipeline.process(frame)
-    with Pipeline(["red", "blue"], median=3, paint="overlay", device="cpu") as pipeline:
+    # A palette that remembers a view has its light followed.
+    palette = Palette.load("basic").replace(views=[{"#406080": 1, "#806040": 1}])
+    with Pipeline(["red", "blue"], palette, median=3, paint="overlay", device="cpu") as pipeline:
         for frame in random.integers(256, size=(FRAMES, 64, 64, 3), dtype=np.uint8):
             result = pipeline.process(frame)
         pipeline.configure(paint="white")

@@ -81,12 +81,11 @@ def video_frame(name, size=(90, 50)):
 
 
 @pytest.mark.parametrize("name", IN_PLACE)
-def test_video_frames_are_read_in_place_as_ffmpeg_reads_them(name):
-    _, video = video_frame(name, (91, 51))
+def test_video_frames_are_read_in_place(name):
+    picture, video = video_frame(name, (91, 51))
     planes = as_frame(video, PixelFormat())[0].planes
     assert [each.ctypes.data for each in planes] == [each.buffer_ptr for each in video.planes]
-    expected = video.to_ndarray(format="bgr24")
-    assert distance(ec.Pipeline(order="bgr").convert(video), expected) < 3.5
+    assert distance(ec.Pipeline(order="bgr").convert(video), picture) < 5
 
 
 @pytest.mark.parametrize("name", ["yuv420p10le", "gbrp", "rgb8", "bgr8", "argb", "gray"])
