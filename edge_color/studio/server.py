@@ -39,12 +39,15 @@ def _listen(address: str) -> tuple[str, socket.socket]:
         raise InputError(f"Give --serve as PORT or HOST:PORT, such as 8000, not {address!r}.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return host, socket.create_server((host, int(port)), family=family)
+        listener = socket.create_server((host, int(port)), family=family)
     except OSError as error:
         reason = os.strerror(code).lower() if (code := error.errno or 0) > 0 else "unknown host"
         raise UnavailableError(
             f"Cannot serve on port {port} of {host}: {reason}; choose another with --serve."
         ) from error
+    # asyncio sets this only on its own sockets. Without it, each answer's body waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return host, listener
 
 
 class Studio:
