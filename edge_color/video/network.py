@@ -27,10 +27,12 @@ from edge_color.video.containers import (
     video_of,
 )
 from edge_color.video.frame import Frame, Source
-from edge_color.video.live import LiveSource, connect_in_time
+from edge_color.video.live import STALL_SECONDS, LiveSource, connect_in_time
 from edge_color.video.normalize import Normalizer, StatedYuv
 
-OPEN_SECONDS, READ_SECONDS = 10, 3
+OPEN_SECONDS = 10
+# A read that times out still gives the parser's last frame, which must not pass for a sign of life.
+READ_SECONDS = STALL_SECONDS + 1
 SNAPSHOT_FPS = 5.0
 ENDLESS_BYTES = 2**31 - 1  # a length that stands for none
 OPTIONS = {
