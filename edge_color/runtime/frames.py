@@ -63,7 +63,7 @@ def _video_frame(video: Any, defaults: PixelFormat) -> tuple[Frame, str]:
     ):
         return _video_frame(video.reformat(format="bgra" if name == "bgr24" else "bgr24"), defaults)
     matrix = AV_MATRICES.get(video.colorspace) or defaults.yuv_matrix
-    span = "full" if name.startswith("yuvj") else AV_RANGES[video.color_range] or defaults.yuv_range
+    span = AV_RANGES[video.color_range] or ("full" if "yuvj" in name else defaults.yuv_range)
     layout = Layout(known.packing, video.height, video.width, YUV_WEIGHTS[matrix, span])
     shapes = known.packing.plane_shapes(video.height, video.width)
     return Frame(layout, tuple(map(_plane_rows, planes, shapes))), known.order

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge_color.formats import PixelFormat
+from edge_color.light.views import view_of
 from edge_color.palette import Palette
 from edge_color.runtime.pipeline import Pipeline
 
@@ -19,10 +20,10 @@ def warm_up() -> None:
         for image in (True, False):
             with Pipeline("red", order="bgr", format=format, image=image, device="cpu") as pipeline:
                 pipeline.process(frame)
-    # A palette that remembers a view has its light followed.
-    palette = Palette.load("basic").replace(views=[{"#406080": 1, "#806040": 1}])
+    frames = random.integers(256, size=(FRAMES, 64, 64, 3), dtype=np.uint8)
+    palette = Palette.load("basic").replace(views=[view_of(frames[0])])  # So it follows the light.
     with Pipeline(["red", "blue"], palette, median=3, paint="overlay", device="cpu") as pipeline:
-        for frame in random.integers(256, size=(FRAMES, 64, 64, 3), dtype=np.uint8):
+        for frame in frames // 2:
             result = pipeline.process(frame)
         pipeline.configure(paint="white")
         _ = pipeline.process(frame).labels, result.mask

@@ -283,7 +283,8 @@ def test_closing_ends_its_threads():
     (frame,) = landscape((1280, 720))
     palette = PALETTE.replace(views=[{"#204080": 5, "#808040": 7}])
     with ec.Pipeline("c0", palette, threads=2) as pipeline:
-        pipeline.process(frame)
+        for each in [frame] * 6 + [frame // 2] * 20:
+            pipeline.process(each)
         names = {thread.name.split("_")[0] for thread in set(threading.enumerate()) - before}
     assert names == {"edge-color-pass", "edge-color-order", "edge-color-light"}
     assert set(threading.enumerate()) <= before
