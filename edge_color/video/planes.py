@@ -32,8 +32,7 @@ class Coding(NamedTuple):
 
 
 def coding_of(picture: Any) -> Coding:
-    full = picture.color_range == RANGES["full"] or picture.format.name.startswith("yuvj")
-    return Coding(picture.colorspace == MATRICES["bt709"], full)
+    return Coding(picture.colorspace == MATRICES["bt709"], picture.color_range == RANGES["full"])
 
 
 def can_paint_planes(pixels: Any, result: "Result") -> bool:

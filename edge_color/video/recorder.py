@@ -28,8 +28,8 @@ CONTAINERS = {
 X264 = {"preset": "veryfast", "tune": "zerolatency", "crf": "20"}
 TICK = Fraction(1, 90_000)
 MAX_LIVE_GAP = 2  # seconds; long enough to show that the camera was away
-MAX_GAP_FRAMES = 50_000  # FFmpeg's AVI writer fails at 60,000
-MAX_GAP = 3600  # seconds; an MP4 frame can last six hours at our tick
+# FFmpeg's AVI writer fails at a gap of 60,000 frames or sound packets.
+MAX_GAP, MAX_GAP_FRAMES = 600, 50_000
 
 
 def fit_into(image: Pixels, height: int, width: int) -> Pixels:

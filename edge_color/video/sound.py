@@ -9,6 +9,7 @@ import av
 from edge_color.video.containers import open_input, start_of
 
 AAC_RATE = 48_000
+MIN_MP3_RATE = 16_000  # MP4 takes no lower
 LEAD = 0.05  # seconds; a decoder needs the packet or two before the first that is heard
 STAMP_ERROR = 0.002  # seconds; Matroska rounds to milliseconds
 SEEK_MARGIN = 5  # seconds by which a file's sound may be stored ahead of its video
@@ -46,10 +47,12 @@ class Soundtrack:
 
     @staticmethod
     def _is_copied(stream: Any) -> bool:
-        """Every container that we write takes MP3, and AAC unless it has MPEG-TS's framing."""
+        """Every container that we write takes these. AAC from MPEG-TS is framed differently."""
         codec = stream.codec_context
         name = codec.codec.canonical_name
-        return name == "mp3" or (name == "aac" and bool(codec.extradata))
+        if name == "mp3":
+            return codec.sample_rate >= MIN_MP3_RATE
+        return name == "aac" and bool(codec.extradata)
 
     def _read(self, streams: list[Any]) -> Iterator[tuple[float, Any]]:
         with suppress(av.FFmpegError):  # the video's reader reports a damaged file
@@ -73,6 +76,8 @@ class Soundtrack:
         twin, stamp = self._twins[packet.stream.index], time - self._origin
         if stamp <= self._latest[packet.stream.index]:  # before the start, or in a shortened gap
             return
+        if self._latest[packet.stream.index] == -LEAD and self._output.format.name == "avi":
+            stamp = min(stamp, 0)  # AVI can hold a pause, but not a late start
         self._latest[packet.stream.index] = stamp
         if self._is_copied(packet.stream):
             packet.pts = packet.dts = round(stamp / packet.time_base)

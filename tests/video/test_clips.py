@@ -75,6 +75,14 @@ def test_a_stated_matrix_and_range_hold_and_an_assumed_one_is_named(caplog):
     assert "BT.601 is assumed" in caplog.text
 
 
+@pytest.mark.parametrize("display", [None, [0, 65536, 0, -65536, 0, 0, 0, 0, 1 << 30]])
+def test_a_wrong_tag_is_overruled(display):
+    frame = flat_frame(np.divide(GREEN, 255), "bt601")
+    encode("c.mp4", [frame], matrix=display, options=LOSSLESS, colorspace=1, color_range=2)
+    stated = first_picture("c.mp4", yuv_matrix="bt601", yuv_range="limited")
+    assert stated[9, 9] == pytest.approx(GREEN, abs=2)
+
+
 def pq(light):
     power = (light * 203 / 10_000) ** 0.1593017578125
     return ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
