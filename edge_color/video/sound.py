@@ -12,7 +12,16 @@ AAC_RATE = 48_000
 MIN_MP3_RATE = 16_000  # MP4 takes no lower
 LEAD = 0.05  # seconds; a decoder needs the packet or two before the first that is heard
 STAMP_ERROR = 0.002  # seconds; Matroska rounds to milliseconds
+MAX_SILENCE = 60  # seconds; it is made in memory
 SEEK_MARGIN = 5  # seconds by which a file's sound may be stored ahead of its video
+
+
+def _silence_before(frame: Any) -> Any:
+    silence = av.AudioFrame(frame.format, frame.layout, round(frame.time * frame.sample_rate))
+    silence.sample_rate, silence.time_base, silence.pts = frame.sample_rate, frame.time_base, 0
+    for plane in silence.planes:
+        plane.update((b"\x80" if frame.format.bits == 8 else b"\0") * plane.buffer_size)
+    return silence
 
 
 class Soundtrack:
@@ -27,8 +36,11 @@ class Soundtrack:
         self._zero = start_of(self._video)
         self._origin = self._end = self._video_read = start
         decodable = [each for each in self._input.streams.audio if each.codec_context]
+        # AVI has no timestamps, so sound that starts after the picture needs silence before it.
+        self._is_padded = output.format.name == "avi"
         self._twins = {each.index: self._add_twin(each) for each in decodable}
         self._latest = dict.fromkeys(self._twins, -LEAD)
+        self._encoding: set[int] = set()
         if start > SEEK_MARGIN:
             with suppress(av.FFmpegError):  # it is then read from its start
                 self._input.seek(int((self._zero + start - SEEK_MARGIN) * av.time_base))
@@ -45,11 +57,12 @@ class Soundtrack:
         twin.metadata.update({"language": stream.language} if stream.language else {})
         return twin
 
-    @staticmethod
-    def _is_copied(stream: Any) -> bool:
+    def _is_copied(self, stream: Any) -> bool:
         """Every container that we write takes these. AAC from MPEG-TS is framed differently."""
         codec = stream.codec_context
         name = codec.codec.canonical_name
+        if self._is_padded:
+            return False
         if name == "mp3":
             return codec.sample_rate >= MIN_MP3_RATE
         return name == "aac" and bool(codec.extradata)
@@ -73,15 +86,13 @@ class Soundtrack:
             self._next = next(self._packets, None)
 
     def _write(self, time: float, packet: Any) -> None:
-        twin, stamp = self._twins[packet.stream.index], time - self._origin
-        if stamp <= self._latest[packet.stream.index]:  # before the start, or in a shortened gap
+        index, stamp = packet.stream.index, time - self._origin
+        if stamp <= self._latest[index]:  # before the start, or in a shortened gap
             return
-        if self._latest[packet.stream.index] == -LEAD and self._output.format.name == "avi":
-            stamp = min(stamp, 0)  # AVI can hold a pause, but not a late start
-        self._latest[packet.stream.index] = stamp
+        self._latest[index] = stamp
         if self._is_copied(packet.stream):
             packet.pts = packet.dts = round(stamp / packet.time_base)
-            packet.stream = twin
+            packet.stream = self._twins[index]
             self._output.mux(packet)
             return
         with suppress(av.InvalidDataError):
@@ -89,7 +100,13 @@ class Soundtrack:
                 frame.pts = round(stamp / frame.time_base)
                 stamp += frame.samples / frame.sample_rate
                 if frame.pts >= 0:
-                    self._output.mux(twin.encode(frame))
+                    self._encode(index, frame)
+
+    def _encode(self, index: int, frame: Any) -> None:
+        if self._is_padded and index not in self._encoding and LEAD < frame.time < MAX_SILENCE:
+            self._output.mux(self._twins[index].encode(_silence_before(frame)))
+        self._encoding.add(index)
+        self._output.mux(self._twins[index].encode(frame))
 
     def _video_goes_on(self) -> bool:
         return self._video_read > self._end - STAMP_ERROR
@@ -103,6 +120,5 @@ class Soundtrack:
                 self._next = next(self._packets, None)
             for each in () if self._video_goes_on() else rest:
                 self._write(*each)
-            for stream in self._input.streams.audio:
-                if stream.index in self._twins and not self._is_copied(stream):
-                    self._output.mux(self._twins[stream.index].encode(None))
+            for index in self._encoding:
+                self._output.mux(self._twins[index].encode(None))

@@ -83,6 +83,23 @@ def test_sound_is_kept_in_step(name, codec, suffix):
     assert length == pytest.approx(1.6, abs=0.07)
 
 
+@pytest.mark.parametrize("suffix", [".mp4", ".avi"])
+def test_sound_that_starts_late_stays_in_step(suffix):
+    with (
+        av.open(str(encode("c.mp4", numbered(40), sound="aac"))) as clip,
+        av.open("in.mkv", "w") as late,
+    ):
+        twins = [late.add_stream_from_template(stream) for stream in clip.streams]
+        for packet in clip.demux():
+            if packet.size and (
+                packet.stream.type == "video" or packet.pts * packet.time_base > 0.3
+            ):
+                packet.stream = twins[packet.stream.index]
+                late.mux(packet)
+    transcode("in.mkv", f"out{suffix}")
+    assert sound_of(f"out{suffix}")[0] == pytest.approx(0.5, abs=0.07)
+
+
 def test_sound_ends_with_the_frames_asked_for():
     transcode(encode("in.mkv", numbered(60), sound="libopus"), "out.mp4", limit=20)
     assert sound_of("out.mp4")[1] == pytest.approx(0.8, abs=0.07)
