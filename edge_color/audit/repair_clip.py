@@ -14,6 +14,9 @@ from edge_color.audit.repair_encoder import RepairEncoder, encoder_name, exact_r
 from edge_color.video.clips import open_clip, packets
 from edge_color.video.normalize import display_matrix
 
+IS_PYAV_17 = av.__version__.startswith("17.")  # the last for Python 3.10, and so for JetPack 6
+# It must be told to write back tags that are not UTF-8. PyAV 19 does so, and lacks the option.
+TAG_ERRORS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if IS_PYAV_17 else {}
 # Most formats are written under the name that they are read by.
 MUXERS = {"jpeg_pipe": "mjpeg", "mpegvideo": "mpeg2video", "mpeg": "vob"}
 # These describe the writer or the old encoding, so they rightly change. Matroska adds statistics.
@@ -113,7 +116,7 @@ def is_gray_clip(path: Path) -> bool:
 def _add_video(output: Any, video: Any, first: Any, swap: str) -> tuple[Any, RepairEncoder]:
     """The output's video stream, and the encoder whose packets it takes."""
     source = video.codec_context
-    if av.__version__.startswith("17.") and "timecode" in output.metadata | video.metadata:
+    if IS_PYAV_17 and "timecode" in output.metadata | video.metadata:
         # There a copied stream has no frame rate, without which FFmpeg writes no timecode or MXF.
         twin = output.add_stream(encoder_name(source), exact_rate(video))
         twin.time_base, context = video.time_base, twin.codec_context
@@ -134,7 +137,7 @@ def _write(source: Path, container: Any, video: Any, target: Path, swap: str) ->
     if (first := _first_frame(source)) is None:
         raise ValueError("none of its frames can be decoded")
     muxer, options = _muxer(source, container)
-    with av.open(f"file:{target}", "w", muxer, container_options=options) as output:
+    with av.open(f"file:{target}", "w", muxer, container_options=options, **TAG_ERRORS) as output:
         output.metadata.update(_tags(container.metadata))
         output.set_chapters(container.chapters())
         twins = {}
