@@ -42,9 +42,14 @@ class Vector:
 
     @classmethod
     def of_bits(cls, builder: Any, word: Any) -> "Vector":
-        """A byte of all ones or all zeros for each bit of an integer."""
-        lanes = builder.bitcast(word, ir.VectorType(Integer(1), word.type.width))
-        return cls(builder, lanes).resize(8)
+        """A byte of all ones or all zeros for each bit of an integer.
+
+        Casting the integer to a vector of bits is shorter, but on Arm moves one lane at a time.
+        """
+        lanes = range(word.type.width)
+        spread = cls.splat(builder, word, 8).view(8).pick(at // 8 for at in lanes)
+        own_bit = ir.Constant(spread.value.type, [1 << at % 8 for at in lanes])
+        return (spread & spread.wrap(own_bit)).compare("!=", 0).resize(8)
 
     @staticmethod
     def interleave(a: "Vector", b: "Vector", c: "Vector") -> "Vector":
@@ -123,9 +128,6 @@ class Vector:
 
     def bitmask(self) -> Any:
         return self.builder.bitcast(self.value, Integer(self.count))
-
-    def any(self) -> Any:
-        return self.builder.icmp_unsigned("!=", self.bitmask(), Integer(self.count)(0))
 
 
 def prefetch(builder: Any, address: Any, offset: int) -> None:

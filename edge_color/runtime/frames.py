@@ -32,7 +32,6 @@ def as_frame(given: Any, pixel_format: PixelFormat) -> tuple[Frame, str]:
     if _is_a(given, "av", "VideoFrame"):
         return _video_frame(given, pixel_format)
     if _is_a(given, "PIL.Image", "Image"):
-        check_size(given.height, given.width)
         array = np.asarray(given if given.mode in ("RGB", "RGBA", "RGBX") else given.convert("RGB"))
         return as_frame(array, _UNNAMED)[0], "rgb"
     if is_on_gpu(given):

@@ -8,8 +8,10 @@ import pytest
 
 import edge_color as ec
 from edge_color.diagnostics.reference import reference_result
+from edge_color.formats import PixelFormat
 from edge_color.kernels.cpu import CpuBackend
 from edge_color.runtime import devices
+from edge_color.runtime.frames import as_frame
 from tests.scenes import noise, random_palette, until
 
 PALETTE, FRAME = random_palette(1), noise(8, 40, 3)
@@ -27,6 +29,7 @@ class Gpu(CpuBackend):
         if threading.current_thread() is threading.main_thread():
             self.frames += 1
         assert self.ready.wait(60)
+        self.last_read = arguments[0].planes[0].copy()
         if self.fault:
             raise self.fault
         return super().classify(*arguments)
@@ -84,6 +87,28 @@ def test_only_auto_on_a_jetson_races(gpu, device, jetson, monkeypatch):
     stream(pipeline := ec.Pipeline("c0", PALETTE, "rgb", device=device))
     gpu.ready.set()
     assert pipeline._backends._gpu_wins is None
+
+
+def test_the_race_reads_its_own_copy_and_ends_with_the_pipeline(gpu):
+    before, buffer = set(threading.enumerate()), FRAME.copy()
+    with ec.Pipeline("c0", PALETTE, "rgb") as pipeline:
+        for _ in range(devices.FRAMES_BEFORE_RACE):
+            pipeline.process(buffer)
+        buffer[:] = 0
+        gpu.ready.set()
+    assert set(threading.enumerate()) <= before
+    assert np.array_equal(gpu.last_read.ravel(), FRAME.ravel())
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [({"device": "cpu"}, "auto"), ({"paint": "overlay"}, "on the host")]
+)
+def test_what_a_gpu_array_cannot_have_is_refused(gpu, options, words, monkeypatch):
+    frame = as_frame(FRAME, PixelFormat())[0]._replace(on_gpu=True)
+    monkeypatch.setattr("edge_color.runtime.pipeline.as_frame", lambda *_: (frame, "bgr"))
+    gpu.ready.set()
+    with pytest.raises(ec.InputError, match=words):
+        ec.Pipeline("c0", PALETTE, "rgb", **options).process(FRAME)
 
 
 def test_a_stated_gpu_never_falls_back(gpu):

@@ -151,6 +151,12 @@ def test_a_frame_that_says_its_order_is_assumed_to_be_in_it(wrap):
         assert pipeline.process(wrap(rgb)).order == "bgr"
 
 
+@pytest.mark.parametrize("make", [lambda *size: Image.new("L", size), av.VideoFrame])
+def test_a_frame_over_the_size_limit_is_refused(make):
+    with pytest.raises(ec.InputError, match="16384"):
+        ec.Pipeline(order="bgr").process(make(16386, 2))
+
+
 def raw_bytes(format):
     names = {"i420": "yuv420p", "yuyv": "yuyv422", "uyvy": "uyvy422"}
     video = av.VideoFrame.from_ndarray(landscape()[0], format="bgr24")

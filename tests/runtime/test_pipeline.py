@@ -23,6 +23,7 @@ PALETTE = random_palette(1)
         ({"filter": "colr8"}, "did you mean color8"),
         ({"order": "xyz"}, "rgb"),
         ({"median": 4}, "odd"),
+        ({"median": 17}, "at most 15"),
         ({"paint": "pink"}, "overlay"),
         ({"format": "p010"}, "nv12"),
         ({"device": "tpu"}, "cuda"),
@@ -62,6 +63,7 @@ def test_bad_frames_and_buffers_are_refused():
         ((None,), "failed capture"),
         ((frame[:0],), "8x0"),
         ((np.broadcast_to(frame[0, 0], (20000, 20000, 3)),), "16384"),
+        ((frame, np.zeros((8, 8, 3), np.int8)), "got int8"),
         ((frame, noise(8, 7, 3)), r"\(8, 8, 3\)"),
         ((frame, np.broadcast_to(frame, frame.shape)), "read-only"),
     ]:
@@ -78,12 +80,13 @@ def test_out_may_overlap_the_frame(place):
     assert np.array_equal(out, expected)
 
 
-def test_out_may_be_the_memory_of_a_frame_in_another_format():
-    memory = noise(40, 64, 4)
-    expected = ec.Pipeline("c0", PALETTE, "bgr", format="i420").process(memory.reshape(-1, 64)[:60])
-    out = memory.ravel()[: 40 * 64 * 3].reshape(40, 64, 3)
-    ec.Pipeline("c0", PALETTE, "bgr", format="i420").process(memory.reshape(-1, 64)[:60], out)
-    assert np.array_equal(out, expected.image)
+@pytest.mark.parametrize("format", ["i420", "yuyv"])
+def test_out_may_be_the_memory_of_a_frame_in_another_format(format):
+    out, pipeline = noise(30, 64, 3), ec.Pipeline("c0", PALETTE, "bgr", format=format)
+    rows = out.reshape(30, -1)
+    frame = rows[:, :128].reshape(30, 64, 2) if format == "yuyv" else out.reshape(-1, 64)[:45]
+    expected = pipeline.process(frame).image
+    assert np.array_equal(pipeline.process(frame, out).image, expected)
 
 
 @pytest.mark.parametrize("view", [np.s_[::-1, :320], np.s_[:, :320], np.s_[:, 319::-1, ::-1]])
@@ -217,6 +220,24 @@ def test_targets_and_counts_last_through_a_change_of_settings():
     assert sum(result.counts["gate"]["red"].values()) == 1
     pipeline.reset_counts()
     assert sum(pipeline.process(frame, time=1.6).counts["gate"]["red"].values()) == 0
+
+
+def test_min_area_holds_for_targets_too():
+    frame = np.zeros((40, 120, 3), np.uint8)
+    frame[5:25, 5:25] = frame[5:35, 70:100] = (20, 20, 220)
+    result = ec.Pipeline("red", order="bgr", targets=True, min_area=500).process(frame)
+    assert [target.area for target in result.targets] == [900]
+
+
+def test_the_light_is_followed_afresh_only_for_a_new_palette_or_mode(monkeypatch):
+    made, other = [], random_palette(2)
+    monkeypatch.setattr(
+        "edge_color.runtime.stages.follower_for", lambda *given: made.append(given) or FixedLight()
+    )
+    pipeline = ec.Pipeline("c0", PALETTE, "bgr")
+    for change in {"filter": "c1"}, {"palette": other}, {"light": "fixed"}:
+        pipeline.configure(**change)
+    assert made == [(PALETTE, "follow"), (other, "follow"), (other, "fixed")]
 
 
 class Dimmed(FixedLight):
