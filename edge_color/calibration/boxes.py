@@ -47,7 +47,7 @@ def _by_colour(picture: Pixels, value_of: Callable[[Floats], Any]) -> Any:
 def object_in(picture: Pixels, box: Box) -> Any:
     """A mask of the pixels in the box whose colours are the object's, not its surroundings'."""
     found, window = np.zeros(picture.shape[:2], bool), box.window(SURROUND)
-    y, x = np.arange(len(found))[window[0]] + 0.5, np.arange(found.shape[1])[window[1]] + 0.5
+    y, x = np.arange(len(found))[window[0]] + 0.5, np.arange(len(found[0]))[window[1]] + 0.5
     across, down = 2 * (x - box.left) / box.width - 1, 2 * (y[:, None] - box.top) / box.height - 1
     middle = np.hypot(across, down) < 1
     if not middle.any():
