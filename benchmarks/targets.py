@@ -1,6 +1,7 @@
-"""Targets beside ByteTrack and Norfair: python benchmarks/targets.py DATA [table|generated|speed]
+"""Targets beside ByteTrack and Norfair: python benchmarks/targets.py DATA [PART...]
 
-It needs `pip install 'supervision<0.28' norfair`. Each scene is taught from three of its frames.
+The parts are table, generated (three minutes) and speed. The first two need
+`pip install 'supervision<0.28' norfair`. Each scene is taught from three of its frames.
 Every tracker gets the same regions. Ours runs with its defaults. Each peer gets the settings, and
 the smallest blob area, that give it the best MOTA on the very scenes that it is scored on.
 """

@@ -57,6 +57,8 @@ BOUNCE_SURPRISES = 0.7
 THROW_WIDTHS = 1.0
 THROW_STEPS = 0.5
 THROW_SIDES = 0.05
+# No shape is tried beyond this many throws. Specks are many, and a short search saves time.
+TARGET_THROWS, SPECK_THROWS = 4, 1
 AREA_ERROR = 0.4
 NEW_OBJECTS_PER_FRAME = 0.002
 # A track that has never been reported has less claim on a shape than a target has.
@@ -126,7 +128,8 @@ def match_cost(track: Any, shape: Any, time: float, frame_area: float, flow: Any
     step, width = np.sqrt(track.vx**2 + track.vy**2) * elapsed, np.sqrt(track.area)
     throw = THROW_WIDTHS * width + THROW_STEPS * step + THROW_SIDES * np.sqrt(frame_area)
     throw *= np.sqrt(1 + min(track.misses, 3))
-    if dx**2 + dy**2 > (step + 4 * throw) ** 2 or _is_upstream(track, dx, dy, step, flow):
+    reach = step + (TARGET_THROWS if track.id else SPECK_THROWS) * throw
+    if dx**2 + dy**2 > reach**2 or _is_upstream(track, dx, dy, step, flow):
         return 0.0
     error = 1 + WIDTH_ERROR * width * np.sqrt(1 + track.misses) + TURN_ERROR * step
     error += RESIZE_ERROR * (length(shape) - track.length) ** 2 / max(length(shape), track.length)

@@ -30,8 +30,10 @@ MAX_TRACKS = 2 * MAX_REGIONS
 # Scores are those of specks.py, and these limits were fitted with its own. A near miss is tracked
 # unreported, so that it cannot flicker into a target. A far weaker shape can still continue a
 # track, at a cost, since it may be all that shows of its object.
-MIN_NEW_SCORE, MIN_SCORE, MAX_SCORE = -0.7, -3.0, 1.0
-WEAKNESS_COST, TRUST_WEIGHT = 2, 1.5
+MIN_NEW_SCORE, MIN_SCORE = -1.5, -6.0
+WEAKNESS_COST, TRUST_WEIGHT = 0.75, 2.0
+# No one frame counts for more than this in a track's mean score.
+WORST_SCORE, MAX_SCORE = -2.5, 1.0
 
 OBJECT = np.dtype(
     [
@@ -89,7 +91,7 @@ def _advance(
     for track in tracks:
         if track.match >= 0:
             score = scores[track.match] if track.match < len(scores) else track.score
-            observe(track, shapes[track.match], min(score, MAX_SCORE), time)
+            observe(track, shapes[track.match], min(max(score, WORST_SCORE), MAX_SCORE), time)
             if track.id and track.hits > 2:
                 steady, sum_vx, sum_vy = steady + 1, sum_vx + track.vx, sum_vy + track.vy
         elif was_a_fragment(track, shapes, time) or not _may_return(track, time, width, height):
