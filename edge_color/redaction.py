@@ -3,8 +3,9 @@
 import re
 from typing import Any, TextIO
 
-# Passwords are often typed unescaped, so everything up to the last @ counts as credentials.
-_CREDENTIALS = re.compile(r"(?<=:/)(/?).*@")
+# Passwords are often typed unescaped, so everything up to the last @ counts as credentials,
+# unless another address begins first.
+_CREDENTIALS = re.compile(r"(?<=:/)(/?)(?:(?!\s\w+://).)*@")
 _SETTINGS = re.compile(
     r"""(?i)((?:pass(?:word|wd|phrase)?|pwd?|loginpas|token|key|auth)=)("[^"]*"|'[^']*'|[^&\s]*)"""
 )

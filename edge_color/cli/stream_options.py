@@ -51,7 +51,7 @@ class StreamOptions:
     palette: options.PaletteName = None
     light: Annotated[
         str,
-        Option(metavar="follow|fixed", help="For a palette taught from whole pictures."),
+        Option(metavar="follow|each|fixed", help="For a palette taught from whole pictures."),
     ] = "follow"
     order: options.Order = "auto"
     assume: Annotated[

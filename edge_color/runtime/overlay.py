@@ -131,7 +131,7 @@ def draw_overlay(result: "Result", zones: Sequence[Zone] = (), lines: Sequence[L
     colors = class_colors(result.palette.names if result.palette else ())
     tints = np.array([_in_order(colors[name], order) for name in result.names], np.int32)
     _tint(image, result.regions.runs, tints.reshape(-1, 3), _scale(image)[0])
-    captions = [
+    captions: list[tuple[Zone | Line, str, Color]] = [
         *((line, _count_text(line, result), WHITE) for line in lines),
         *((zone, zone.name, GRAY if zone.ignore else WHITE) for zone in zones),
     ]

@@ -134,6 +134,12 @@ def test_the_summary_says_when_nothing_was_found(name, said, caplog):
     assert [message.split()[0] for message in caplog.messages[1:]] == said
 
 
+@pytest.mark.parametrize(("outputs", "frames"), [([], 5), (["--blobs", "b"], 2)])
+def test_a_served_clip_repeats_unless_files_are_written(outputs, frames, caplog):
+    stream(*rolling_ball(2), "--serve", 0, "--frames", 5, *outputs)
+    assert f"{frames} frames from in.mp4" in caplog.text
+
+
 def test_blobs_of_a_clip_load_no_library_that_they_do_not_need():
     arguments = ["stream", *map(str, rolling_ball(2)), "--blobs", "b"]
     script = (

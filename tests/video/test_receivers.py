@@ -19,6 +19,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 import edge_color as ec
+from edge_color.redaction import redact
 from edge_color.video.frame import Frame, Recording
 from edge_color.video.mqtt import MAX_UNSENT_LIVE, MqttSink
 from edge_color.video.outputs import Destination, Writer
@@ -94,6 +95,11 @@ def test_a_broker_gets_every_line_of_a_clip(broker, subscribe, port, caplog):
     assert lines == Path("t").read_bytes().splitlines()
     assert {topic for topic, _ in messages} == {"belt/1", "edge-color/cover"}
     assert "mqtt://***@127.0.0.1" in caplog.text and "s3cret" not in caplog.text
+
+
+def test_hiding_passwords_keeps_the_text_between_addresses():
+    text = "from rtsp://a:p @ss@one/x; to rtsp://two; to mqtt://b:c@three"
+    assert redact(text) == "from rtsp://***@one/x; to rtsp://two; to mqtt://***@three"
 
 
 def test_a_wrong_password_is_reported(broker, port, caplog):
