@@ -24,7 +24,7 @@ from edge_color.video.frame import Frame, Recording
 from edge_color.video.mqtt import MAX_UNSENT_LIVE, MqttSink
 from edge_color.video.outputs import Destination, Writer
 from tests.cli.in_process import rolling_ball, stream
-from tests.scenes import distance, until
+from tests.scenes import distance, until, write_clip
 from tests.targets.drawing import disc, picture
 
 PASSWORD = "s3cret@W#rd"
@@ -186,10 +186,12 @@ def test_the_steering_example(port):
     turns = robot.getDoubleTopic("/edge-color/turn").subscribe(0, every_value)
     example = Path(__file__).parents[2] / "runtime/steer_networktables.py"
     try:
-        arguments = rolling_ball()[0], "basic", "red", "127.0.0.1", str(port)
+        clip = write_clip(Path("still.mp4"), [picture(disc(390, 200, 30))] * 60)
+        arguments = clip, "basic", "red", "127.0.0.1", str(port)
         subprocess.run([sys.executable, example, *arguments], check=True, timeout=240)
         values = []
         until(lambda: values.extend(each.value for each in turns.readQueue()) or values[-1:] == [0])
     finally:
         robot.stopServer()
+    # NetworkTables may skip values that follow closely, so the ball stands still, 8.8 degrees off.
     assert values[-2:] == pytest.approx([8.8 / 30, 0], abs=0.01)
