@@ -76,7 +76,7 @@ class Camera:
         self.sent, self._stop = {}, threading.Event()
         self._thread = threading.Thread(target=self._play)
         self._thread.start()
-        time.sleep(1)  # until the server has seen the first frames
+        time.sleep(3)  # until the server has seen the first frames
         return self
 
     def _play(self):
@@ -122,21 +122,27 @@ class MjpegCamera(Camera):
         self._listener.close()
 
 
+def _free_address():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
 class RtspCamera(Camera):
     protocol = "RTSP"
 
     def __init__(self, source):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        address, inlet = _free_address(), _free_address()
         config = {"rtspAddress": address, "rtspTransports": ["tcp"], "paths": {"all_others": {}}}
-        config |= dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
+        config |= {"rtmpAddress": inlet, "hls": False, "webrtc": False, "srt": False}
         Path("server.yml").write_text(json.dumps(config))
         self.server = subprocess.Popen(["mediamtx", "server.yml"], stdout=subprocess.DEVNULL)
         time.sleep(1)  # until it listens
         self.url = f"rtsp://{address}/live"
         settings = {"preset": "veryfast", "tune": "zerolatency", "g": str(FPS)}
         _record(Path("camera.mp4"), _numbered_frames(source), **settings)
-        self._output = av.open(self.url, "w", "rtsp", {"rtsp_transport": "tcp"})
+        # FFmpeg's RTSP sender cannot turn off Nagle's algorithm, which holds frames up to 40 ms.
+        options = {"tcp_nodelay": "1", "flush_packets": "1"}
+        self._output = av.open(f"rtmp://{inlet}/live", "w", "flv", options)
         self._packets = _repeated("camera.mp4", self._output)
 
     def send(self, number):
