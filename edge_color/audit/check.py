@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from edge_color.audit import uv
 from edge_color.audit.media import Examined, examine
 from edge_color.audit.swaps import swap_of
 from edge_color.order import policy
@@ -30,7 +31,7 @@ class Finding(NamedTuple):
     swap: str | None = None
     confidence: float | None = None
     leans: str | None = None
-    """Where it is unsure: "ok", or the likeliest swap."""
+    """Where it is unsure: "ok", or the likeliest swap. A swap of "rb" may lean to "uv"."""
     error: str | None = None
 
     @property
@@ -49,15 +50,14 @@ def _groups(files: Mapping[Path, Examined]) -> Iterable[list[Path]]:
 
 def _finding(path: Path, estimate: OrderEstimate, is_uv: bool) -> Finding:
     swap, confidence = swap_of(estimate.order), round(estimate.confidence, 4)
-    if swap == "rb" and is_uv and estimate.fingerprint != "rgb":
-        swap = "uv"
+    hint = "uv" if swap == "rb" and is_uv and estimate.fingerprint != "rgb" else None
     if swap and estimate.sure and any(estimate.scores):  # pure gray has nothing to swap
-        return Finding(path, "swapped", swap, confidence)
+        return Finding(path, "swapped", swap, confidence, leans=hint)
     if estimate.near_gray:
         return Finding(path, "near-gray", None, confidence)
     if estimate.sure:
         return Finding(path, "ok", None, confidence)
-    return Finding(path, "unsure", None, confidence, leans=swap or "ok")
+    return Finding(path, "unsure", None, confidence, leans=hint or swap or "ok")
 
 
 def check_files(
@@ -78,7 +78,7 @@ def check_files(
     for group in _groups(files):
         estimates = policy.estimate_group([files[path].evidence for path in group], classifier.sure)
         uv_odds = [files[path].uv_log_odds for path in group if files[path].uv_log_odds]
-        is_uv = bool(uv_odds) and fmean(uv_odds) > policy.LEANING
+        is_uv = bool(uv_odds) and fmean(uv_odds) > uv.MIN_LOG_ODDS
         for path, estimate in zip(group, estimates, strict=True):
             findings[path] = _finding(path, estimate, is_uv)
     return [findings[path] for path in paths]

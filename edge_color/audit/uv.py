@@ -4,6 +4,8 @@ Exchanging the planes pushes vivid colours out of range, where they are clipped.
 leaves fewer colours at or past the limits is the likelier. Dull pictures tell nothing.
 """
 
+import math
+
 import numpy as np
 
 from edge_color.audit.swaps import undo
@@ -11,6 +13,9 @@ from edge_color.channels import Pixels
 
 VIVID, CLIPPED, INSIDE = 40, 3, 8
 MIN_SHARE = 1e-3
+MIN_LOG_ODDS = math.log(4)
+"""On training pictures this is passed three times as often after `uv` as after `rb`. Since `rb` is
+far more common, that is worth a hint and not a repair."""
 
 
 def uv_log_odds(bgr: Pixels) -> float:

@@ -49,7 +49,8 @@ def check(
             fields = {k: v for k, v in found._asdict().items() if k != "error" or v}
             print(json_text.dumps(fields, default=str))
         else:
-            swap = f"leans {found.leans}" if found.leans else found.swap or ""
+            swap = f"{found.swap} or" if found.swap else "leans"
+            swap = f"{swap} {found.leans}" if found.leans else found.swap or ""
             confidence = "" if found.confidence is None else f"{found.confidence:.1%}"
             words = printable(found.error or str(found.path))
             print(f"{found.verdict:<9}  {swap:<9} {confidence:>10}  {words}")

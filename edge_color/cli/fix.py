@@ -59,7 +59,8 @@ def fix(
                 if json:
                     print(done.as_json(), flush=True)
                 elif done.action == "repaired":
-                    print(f"repaired {done.swap}  {printable(str(done.path))}")
+                    doubt = f" (if reds look orange, try --swap {done.leans})" * bool(done.leans)
+                    print(f"repaired {done.swap}  {printable(str(done.path))}{doubt}")
                 if done.error:
                     log.warning("%s", printable(done.error))
     doubts = half_repaired(findings)

@@ -75,7 +75,11 @@ class OrderMonitor:
 
     def prime(self, samplers: Iterable[FrameSampler]) -> None:
         """Each frame is examined before the next is asked for, as they may share a buffer."""
-        previews = [self._classifier.examine(each, self._uses_fingerprint) for each in samplers]
+        previews: list[Evidence] = []
+        for sampler in samplers:
+            previews.append(self._classifier.examine(sampler, self._uses_fingerprint))
+            if policy.sure_order(previews[0], self._classifier.sure) == self._belief.expected:
+                break  # whatever follows, the recording starts in the expected order
         if previews:
             self._believe(self._belief.after_previews(previews), previews[0])
 

@@ -26,8 +26,10 @@ LEANING = math.log(20)
 """Log-odds that are too weak to act on alone, and too strong to pass over."""
 NEAR_COPY = 6.0
 """Signatures this close, in levels, show one view. Sensor noise and compression stay below it."""
-CORRELATION = 0.5
-"""Of the errors in different views from one camera. So any number of them counts as two at most."""
+CORRELATION = 0.35
+"""Of the errors in views from one camera, cross-validated. Any number count as fewer than three."""
+MAX_VIEW = 1.25
+"""The most that one view adds to a pool, as a multiple of `sure`."""
 MAX_POOLED = 256
 """More pictures than this would cost time and change nothing."""
 MAX_DISSENT = 0.01
@@ -91,7 +93,7 @@ def pool(pictures: Sequence[Evidence], sure: float) -> Evidence:
     shares = np.array([1 / is_near_copy(signatures, each).sum() for each in signatures])
     views = shares.sum()
     odds = np.array([[*each.log_odds.values()] for each in telling])
-    odds = np.maximum(odds - odds.max(axis=1, keepdims=True), -1.25 * sure)
+    odds = np.maximum(odds - odds.max(axis=1, keepdims=True), -MAX_VIEW * sure)
     pooled = shares @ odds / (1 + (views - 1) * CORRELATION)
     fingerprints = {each.fingerprint for each in pictures} - {None}
     return telling[-1]._replace(

@@ -140,12 +140,12 @@ def test_a_half_repaired_folder_is_named():
     assert "in may be half repaired" in cli("fix", "in", "-o", "out", status=1).errors
 
 
-def test_exchanged_u_and_v_are_told_from_a_swap_by_the_colours_they_clip():
+def test_exchanged_u_and_v_are_suspected_from_the_colours_they_clip():
     picture = PICTURE.copy()
     picture[120:160, 20:60] = (200, 15, 15)
     save("uv/a.bmp", undo(picture, "uv"))
     save("rb/a.bmp", swapped(picture))
-    assert (swaps("uv"), swaps("rb")) == ({"a.bmp": "uv"}, {"a.bmp": "rb"})
+    assert [findings(name)[0].leans == "uv" for name in ("uv", "rb")] == [True, False]
 
 
 def test_the_report_puts_the_likeliest_first_and_keeps_names_as_text():

@@ -67,7 +67,7 @@ def test_a_jump_is_large_and_explained_by_a_swap(kept, swapped, expected):
 GROUPS = {
     "weak views add up": (views(5, 5, 4, 5, 5, 5), {"rgb": 6}),
     "near-copies count once": ([seen(5)] * 50, {"rgb?": 50}),
-    "one camera's errors are alike": (views(*[2.5] * 100), {"rgb?": 100}),
+    "one camera's errors are alike": (views(*[2] * 100), {"rgb?": 100}),
     "dull files follow": (views(*[7] * 8, 0, -4), {"rgb": 10}),
     "a few striking files speak for no others": (views(90, 90, *[0] * 8), {"rgb": 2, "bgr?": 8}),
     "a few swapped among correct": (views(*[-9] * 20, 8, 4, 1), {"bgr": 21, "rgb": 1, "rgb?": 1}),
