@@ -1,12 +1,13 @@
 #!/bin/sh
-# The paper's networks and their softmax baselines, at one budget: sh export/paper_models.sh PHOTOS
-# Without --size and --epochs they train as the paper has it, which wants a GPU.
+# The paper's experiment on SIFT Flow, with its full schedule, beside its softmax baseline:
+#   sh export/paper_models.sh PHOTOS [OPTION...]
+# Without --size the networks see 128 pixels a side, which wants a GPU.
 set -eu
-photos=$1
+photos=$(realpath "$1")
 shift
-for kind in scorer detector; do
-    for arch in paper softmax; do
-        edge-color train $kind --arch $arch --data "$photos" --output runs/$arch-$kind --size 32 --epochs 6 \
-            --hold-out coco --hold-out bsds500 --hold-out amos-daynight --hold-out grocery "$@"
-    done
+# All of SIFT Flow is trained on; other photos serve to fit the confidence.
+mkdir -p runs/paper-data
+ln -sfn "$photos/siftflow" "$photos/bsds500" runs/paper-data/
+for arch in paper softmax; do
+    edge-color train scorer --arch $arch --data runs/paper-data --hold-out bsds500 --output runs/$arch "$@"
 done

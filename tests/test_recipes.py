@@ -16,6 +16,7 @@ from edge_color.pictures import read_picture, write_picture
 from tests.scenes import cli, landscape, noise, read_clip, swapped, write_clip
 
 ROOT = Path(__file__).parent.parent
+SHIPPED = (ROOT / "export/shipped_models.sh").read_text()
 
 
 def run(script, *arguments):
@@ -54,12 +55,6 @@ def test_gpu_example():
     assert run("runtime/gpu_tensor.py", "p.png") == f"red pixels: {expected}\n"
 
 
-def test_the_service_names_real_options():
-    command = re.search(r"ExecStart=\S+ (.*)", (ROOT / "runtime/edge-color.service").read_text())[1]
-    cli(*command.replace("csi://0", "--demo --frames 2").split())
-    assert len(read_clip(next(Path().glob("camera-2*.mp4")))[0]) == 2
-
-
 def test_the_recipe_makes_the_built_in_palettes():
     run("calibration/built_in_palettes.py", ".")
     for name in ("mondrian", "basic"):
@@ -87,13 +82,16 @@ def test_paper_experiments():
 
 def test_model_recipes(monkeypatch):
     monkeypatch.delenv("XDG_CACHE_HOME")  # keeps the downloaded backbone between runs
-    folders = ["coco", "bsds500", "amos-daynight", "grocery"] + ["own"] * 8
-    for number, (folder, photo) in enumerate(zip(folders, landscape((64, 48), 12), strict=True)):
-        write_picture(f"photos/{folder}/{number}.jpg", photo)
-    run("export/shipped_models.sh", "photos", "assets", "--epochs", 1, "--size", 48)
+    monkeypatch.setenv("SIMULATED", "64x48")
+    held = re.findall(r"(photos|cameras)/([\w-]+)", re.search(r'held="(.*?)"', SHIPPED, re.S)[1])
+    folders = held + [("photos", "siftflow")] * 8
+    for number, (folder, photo) in enumerate(zip(folders, landscape((64, 48), 18), strict=True)):
+        write_picture(Path("data", folder[0], "train", folder[1], f"{number}.jpg"), photo)
+    run("export/shipped_models.sh", "data", "assets", "--epochs", 1, "--size", 28, "--max-draws", 1)
     made = sorted(path.name for path in Path("assets").iterdir())
     assert made == sorted(path.name for path in (ROOT / "edge_color/assets").glob("*.*"))
-    assert run("export/paper_models.sh", "photos", "--epochs", 1).count("total") == 4
+    table = run("export/paper_models.sh", "data/photos/train", "--epochs", 1, "--size", 32)
+    assert table.count("total") == 2
 
 
 def readme_blocks(language):

@@ -1,4 +1,5 @@
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -20,10 +21,13 @@ def train(
     ] = None,
     arch: Annotated[
         str | None,
-        Option(metavar="shipped|paper|softmax", help="By default the shipped model is fine-tuned."),
+        Option(
+            metavar="shipped|mobilenet|paper|softmax",
+            help="By default the shipped model is fine-tuned.",
+        ),
     ] = None,
-    from_imagenet: Annotated[
-        bool, Option("--from-imagenet", help="Train the shipped design anew.")
+    from_scratch: Annotated[
+        bool, Option("--from-scratch", "--from-imagenet", help="Train the shipped design anew.")
     ] = False,
     weights: Annotated[
         Path | None, Option(metavar="FILE", help="Start from this checkpoint.")
@@ -37,7 +41,11 @@ def train(
     learning_rate: float | None = None,
     g: Annotated[str | None, Option(metavar="tanh|identity", help="In the ranking loss.")] = None,
     temperature: Annotated[float | None, Option(help="T in the ranking loss.")] = None,
+    max_draws: Annotated[int | None, Option(help="Augmented copies of each photo.")] = None,
     seed: int | None = None,
+    bfloat16: Annotated[
+        bool | None, Option("--bfloat16", help="Faster, on a GPU or CPU that has it.")
+    ] = None,
     device: Annotated[str, Option(metavar="auto|cpu|cuda")] = "auto",
     resume: Annotated[bool, Option("--resume", help="Go on from the output's checkpoint.")] = False,
     overwrite: options.Overwrite = False,
@@ -51,7 +59,6 @@ def train(
     from edge_color.training import run
     from edge_color.training.fit import fit
     from edge_color.training.photos import load_photos
-    from edge_color.training.settings import settings_for
     from edge_color.training.to_onnx import write_onnx
 
     given: dict[str, object] = {
@@ -60,10 +67,12 @@ def train(
         "epochs": epochs,
         "batch": batch,
         "size": size,
+        "max_draws": max_draws,
+        "bfloat16": bfloat16,
     }
     given |= {"learning_rate": learning_rate, "g": g, "temperature": temperature, "seed": seed}
     changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
-    settings, device = settings_for(changes, from_imagenet), run.choose_device(device)
+    device = run.choose_device(device)
     folder = output or Path("runs") / kind
     saved, model = folder / "checkpoint.safetensors", folder / f"{kind}.onnx"
     if not resume and saved.exists() and not overwrite:
@@ -73,7 +82,7 @@ def train(
     start = (
         run.resumed(saved, changes)
         if resume
-        else run.starting_point(settings, weights, from_imagenet)
+        else run.starting_point(changes, weights, from_scratch)
     )
     with progress_bar() as bar:
         side = start.settings.size * 9 // 8
@@ -84,6 +93,7 @@ def train(
                 f"at least {run.MIN_PHOTOS} and 1 are needed."
             )
         log.info("Training on %d photos (%s), validating on %d.", len(photos), device, len(held))
+        start, batches = run.prepare(start, photos, partial(bar.track, description="Features"))
         task = bar.add_task("Training", total=start.settings.epochs, completed=start.epochs_done)
 
         def show(epochs_done: float, loss: float) -> None:
@@ -91,8 +101,8 @@ def train(
                 task, completed=epochs_done, description=f"Epoch {epochs_done:.1f}, loss {loss:.3f}"
             )
 
-        trained = fit(start, photos, saved, device=device, on_step=show)
-    finished, shares = run.finish(trained, held, device)
+        trained = fit(start, batches, saved, device=device, on_step=show)
+    finished, shares = run.finish(trained, list(held.values()), device)
     finished.save(saved)
     write_onnx(finished, model)
     print_table(("order", "right"), [(order, f"{share:.1%}") for order, share in shares.items()])

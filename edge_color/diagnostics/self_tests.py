@@ -8,7 +8,7 @@ from edge_color.diagnostics.reference import reference_result
 from edge_color.errors import EdgeColorError, UnavailableError
 from edge_color.gpu import why_no_cuda
 from edge_color.inference.model import shipped_model
-from edge_color.inference.probes import checked_difference, probe_thumbnails
+from edge_color.inference.probes import QUANTISED_TOLERANCE, checked_difference, probe_thumbnails
 from edge_color.inference.trt_runner import open_cached_runner
 from edge_color.mondrian import mondrian
 from edge_color.order.classifier import cpu_classifier, scores_of
@@ -62,5 +62,6 @@ def tensorrt_order() -> str:
             scores_of(runner.scores, probes),
             scores_of(classifier.runner.scores, probes),
             "The engine",
+            QUANTISED_TOLERANCE,
         )
     return f"within {largest:.4f} of ONNX Runtime"

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 
 from edge_color.errors import UnavailableError
+from edge_color.export.dequantize import dequantized
 from edge_color.export.half import to_half
 from edge_color.files import check_output, write_atomically
 from edge_color.inference.engines import CacheEntry, build_engine, digest_of
@@ -19,7 +20,8 @@ from edge_color.inference.model import METADATA_KEY, Runner
 from edge_color.inference.onnx_runner import OnnxRunner
 from edge_color.inference.probes import checked_difference, probe_thumbnails
 from edge_color.inference.trt_runner import TensorRtRunner
-from edge_color.order.classifier import SIX_ORDERS, order_fits, scores_of, thumbnail_of
+from edge_color.order.classifier import scores_of, thumbnail_of
+from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS, order_fits
 from edge_color.pictures import find_pictures, read_picture
 
 log = logging.getLogger(__name__)
@@ -60,15 +62,19 @@ class Export:
     pictures: Path | None = None
 
     def __post_init__(self) -> None:
-        runner = OnnxRunner(self.source)
-        self._info, size = runner.info, runner.info.size
+        self._info = OnnxRunner(self.source).info
+        size = self._info.size
         self._precision = "fp16" if self.fp16 or self._info.halved_from else "fp32"
         if self.pictures:
             found = find_pictures(self.pictures)
             self._thumbnails = np.stack([thumbnail_of(read_picture(p), size) for p in found])
         else:
             self._thumbnails = probe_thumbnails(size)
-        self._expected = scores_of(runner.scores, self._thumbnails)
+        self._expected = scores_of(_runner_for(self._floats()).scores, self._thumbnails)
+
+    def _floats(self) -> onnx.ModelProto:
+        """The source as TensorRT can take it, against which each export is checked."""
+        return dequantized(onnx.load(self.source))
 
     def _path(self, suffix: str) -> Path:
         return self.stem.with_name(self.stem.name + ("-fp16" if self.fp16 else "") + suffix)
@@ -78,12 +84,12 @@ class Export:
         largest = checked_difference(
             found, expected, f"The {self._precision} export of {self.source}"
         )
-        decisions = [order_fits(scores, SIX_ORDERS).argmax(1) for scores in (found, expected)]
+        orders = SIX_ORDERS if self._info.kind == "scorer" else TWO_ORDERS
+        decisions = [order_fits(scores, orders).argmax(1) for scores in (found, expected)]
         return Agreement(largest, float(np.mean(decisions[0] == decisions[1])), len(found))
 
     def write_onnx(self) -> tuple[Path, Agreement]:
-        data = self.source.read_bytes()
-        model = onnx.load_from_string(data)
+        data, model = self.source.read_bytes(), self._floats()
         checked = [model]
         if self.fp16 and not self._info.halved_from:
             checked = [to_half(model), to_half(model, simulate=True)]
@@ -104,7 +110,8 @@ class Export:
         if (engine := entry.read()) is None:
             check_output(path, overwrite=self.overwrite)
             log.info("Building %s; on a Jetson this can take minutes.", path)
-            engine = build_engine(trt, self._path(".onnx").read_bytes(), self._info)
+            graph = dequantized(onnx.load(self._path(".onnx"))).SerializeToString()
+            engine = build_engine(trt, graph, self._info)
         outcome: Agreement | str
         try:
             runner = TensorRtRunner(trt, engine, self._info)

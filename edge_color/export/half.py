@@ -1,7 +1,8 @@
 """FP16 conversion of an order model's graph.
 
-Only the convolutional body is halved. Normalisation stays in FP32, and so does everything from the
-pooling on: a sum over a whole map overflows FP16, and near-gray rests on small score gaps.
+Only convolutions and products with weights are halved. Normalisation and attention stay in FP32,
+and so does everything from the pooling on: a sum over a whole map overflows FP16, and near-gray
+rests on small score gaps.
 """
 
 import numpy as np
@@ -47,9 +48,8 @@ def to_half(source: onnx.ModelProto, *, simulate: bool = False) -> onnx.ModelPro
     for node in model.graph.node:
         if node.op_type in POOLING or pooled.intersection(node.input):
             pooled.update(node.output)
-        in_body = node.op_type == "Conv" or (
-            node.op_type in BODY and halved.intersection(node.input)
-        )
+        has_weights = node.op_type in ("Conv", "MatMul") and node.input[1] in weights
+        in_body = has_weights or (node.op_type in BODY and halved.intersection(node.input))
         half = bool(in_body) and node.output[0] not in pooled
         data_inputs = 1 if node.op_type == "Resize" else len(node.input)
         for index, name in enumerate(node.input[:data_inputs]):

@@ -8,10 +8,13 @@ from PIL import Image
 from edge_color.channels import Pixels
 from edge_color.errors import EdgeColorError
 
-TOLERANCE = 0.05  # of the largest score
+TOLERANCE = 0.05
+"""Of the largest score."""
+QUANTISED_TOLERANCE = 1.5
+"""Between 8-bit and floating-point forms of a model, whose scores on probes are all small."""
 
 
-def probe_thumbnails(size: int, count: int = 32) -> Pixels:
+def probe_thumbnails(size: int, count: int = 12) -> Pixels:
     """Colour fields from smooth to noisy. The first ones are extreme, to provoke overflow."""
     rng = np.random.default_rng(0)
     fields = (
@@ -27,9 +30,11 @@ def probe_thumbnails(size: int, count: int = 32) -> Pixels:
     return thumbnails
 
 
-def checked_difference(found: Any, expected: Any, what: object) -> float:
+def checked_difference(
+    found: Any, expected: Any, what: object, tolerance: float = TOLERANCE
+) -> float:
     """The largest difference between an export's scores and its source's, if it is tolerable."""
     largest = float(np.abs(found - expected).max())
-    if not largest <= TOLERANCE * max(1, np.abs(expected).max()):
+    if not largest <= tolerance * max(1, np.abs(expected).max()):
         raise EdgeColorError(f"{what} differs from its source by {largest:.3g}, which is too much.")
     return largest

@@ -2,23 +2,29 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
+from torch import Tensor
 
-from edge_color.channels import Pixels
 from edge_color.training.checkpoint import Checkpoint
-from edge_color.training.networks import build_network
-from edge_color.training.photos import batches, steps_per_epoch
 from edge_color.training.ranking import ranking_loss
 from edge_color.training.settings import Settings
 
 log = logging.getLogger(__name__)
 
 WARM_UP = 0.02
+
+
+class Batches(Protocol):
+    steps: int
+
+    def epoch(self, number: int) -> Iterator[tuple[Tensor, Tensor]]:
+        """`steps` batches of a network's inputs, with their ranks."""
 
 
 def learning_rate(settings: Settings, epochs_done: float) -> float:
@@ -46,15 +52,9 @@ def _optimiser(network: torch.nn.Module, start: Checkpoint) -> torch.optim.Optim
     return optimiser
 
 
-def untrained(settings: Settings) -> Checkpoint:
-    """Random weights, or ImageNet's for the shipped design."""
-    torch.manual_seed(settings.seed)
-    return Checkpoint(settings, 0, build_network(settings, pretrained=True).state_dict())
-
-
 def fit(
     start: Checkpoint,
-    photos: Sequence[Pixels],
+    batches: Batches,
     path: Path,
     *,
     device: str = "cpu",
@@ -65,14 +65,15 @@ def fit(
     network = start.network().to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = _optimiser(network, start)
     pair_loss = partial(ranking_loss, g=settings.g, temperature=settings.temperature)
-    steps = steps_per_epoch(photos, settings)
+    steps = batches.steps
     for epoch in range(start.epochs_done, settings.epochs):
         torch.manual_seed(settings.seed + epoch)
         total = 0.0
-        for step, (images, ranks) in enumerate(batches(photos, settings, epoch)):
+        for step, (inputs, ranks) in enumerate(batches.epoch(epoch)):
             for group in optimiser.param_groups:
                 group["lr"] = learning_rate(settings, epoch + (step + 0.5) / steps)
-            loss = network.loss(images.to(device), ranks.to(device), pair_loss)
+            with torch.autocast(device, torch.bfloat16, settings.bfloat16):
+                loss = network.loss(inputs.to(device), ranks.to(device), pair_loss)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -83,7 +84,9 @@ def fit(
             for index, state in optimiser.state_dict()["state"].items()
             for name, tensor in state.items()
         }
-        checkpoint = Checkpoint(settings, epoch + 1, network.state_dict(), moments)
+        checkpoint = replace(
+            start, epochs_done=epoch + 1, weights=network.state_dict(), optimiser=moments
+        )
         checkpoint.save(path)
         log.info("Epoch %d of %d: loss %.4f", epoch + 1, settings.epochs, total / steps)
     return checkpoint

@@ -11,7 +11,7 @@ from edge_color.channels import ORDERS, permutation
 from edge_color.errors import require
 from edge_color.training.settings import Settings
 
-BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+MOBILENET = "mobilenetv4_conv_small.e2400_r224_in1k"
 WIDTHS = (32, 64, 128, 256)
 
 PairLoss = Callable[[Tensor, Tensor], Tensor]
@@ -32,7 +32,7 @@ def _block(inputs: int, outputs: int) -> nn.Sequential:
     )
 
 
-def _spread(gap: Tensor) -> Tensor:
+def spread(gap: Tensor) -> Tensor:
     """A detector's one number as three scores, with green halfway."""
     return torch.stack([gap / 2, gap * 0, -gap / 2], dim=1)
 
@@ -54,7 +54,9 @@ class UNet(nn.Module):
         for decoder in self.decoders:
             upsampled = functional.interpolate(features, scale_factor=2)
             features = decoder(torch.cat([upsampled, skips.pop()], dim=1))
-        return self.last(features).mean(dim=(2, 3))
+        # Channels' scores differ by less than bfloat16 resolves, so the last layer stays in FP32.
+        with torch.autocast(images.device.type, enabled=False):
+            return self.last(features.float()).mean(dim=(2, 3))
 
 
 class OrderNetwork(nn.Module):
@@ -85,7 +87,7 @@ class PaperDetector(OrderNetwork):
 
     def forward(self, images: Tensor) -> Tensor:
         s12, s13 = self.pair_scores(images).unbind(dim=1)
-        return _spread(s12 - s13)
+        return spread(s12 - s13)
 
     def loss(self, images: Tensor, ranks: Tensor, pair_loss: PairLoss) -> Tensor:
         return pair_loss(self.pair_scores(images), ranks[:, 1:])
@@ -111,8 +113,8 @@ class SoftmaxBaseline(OrderNetwork):
         return functional.cross_entropy(self.unet(images), likely / likely.sum(1, keepdim=True))
 
 
-class JointNetwork(OrderNetwork):
-    """The shipped design: a pretrained backbone that sees the channels together.
+class MobileNet(OrderNetwork):
+    """A pretrained convolutional network, tuned whole, that sees the channels together.
 
     It learns from one arrangement at a time. At inference it scores every arrangement in
     `orders` and averages, so its scores permute with the channels.
@@ -121,8 +123,8 @@ class JointNetwork(OrderNetwork):
     def __init__(self, orders: tuple[str, ...], pretrained: bool) -> None:
         super().__init__()
         self.orders = orders
-        self.backbone: Any = require("timm", "The shipped network", "train").create_model(
-            BACKBONE, pretrained=pretrained, num_classes=3, drop_rate=0.1, drop_path_rate=0.05
+        self.backbone: Any = require("timm", "This network", "train").create_model(
+            MOBILENET, pretrained=pretrained, num_classes=3, drop_rate=0.1, drop_path_rate=0.05
         )
         # The first layers cost a fifth of a step, and tuning them invites learning JPEG artefacts.
         self.frozen = [self.backbone.conv_stem, self.backbone.bn1, self.backbone.blocks[0]]
@@ -130,7 +132,7 @@ class JointNetwork(OrderNetwork):
             layer.requires_grad_(False)
         nn.init.zeros_(self.backbone.classifier.weight)
 
-    def train(self, mode: bool = True) -> "JointNetwork":
+    def train(self, mode: bool = True) -> "MobileNet":
         super().train(mode)
         for layer in self.frozen:
             layer.eval()
@@ -148,16 +150,8 @@ class JointNetwork(OrderNetwork):
         returned = [seen[k][:, permutation(o, "rgb")] for k, o in enumerate(self.orders)]
         scores = torch.stack(returned).mean(dim=0)
         if len(self.orders) == 2:
-            return _spread(scores[:, 0] - scores[:, 2])
+            return spread(scores[:, 0] - scores[:, 2])
         return scores - scores.mean(dim=1, keepdim=True)
 
     def loss(self, images: Tensor, ranks: Tensor, pair_loss: PairLoss) -> Tensor:
         return pair_loss(self.backbone(self.normalise(images)), ranks)
-
-
-def build_network(settings: Settings, *, pretrained: bool = False) -> OrderNetwork:
-    if settings.arch == "shipped":
-        return JointNetwork(orders_of(settings), pretrained)
-    if settings.arch == "softmax":
-        return SoftmaxBaseline(orders_of(settings))
-    return PaperScorer() if settings.kind == "scorer" else PaperDetector()

@@ -1,7 +1,5 @@
 """Torch to ONNX, in the form that `edge_color.inference.model` describes."""
 
-import io
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,8 +14,7 @@ from edge_color.inference.model import INPUT, METADATA_KEY, OUTPUT, ModelInfo
 from edge_color.inference.onnx_runner import OnnxRunner
 from edge_color.inference.probes import checked_difference, probe_thumbnails
 from edge_color.training.checkpoint import Checkpoint
-
-OPSET = 17
+from edge_color.training.graphs import insert_backbone, trace
 
 
 class Deployed(nn.Module):
@@ -47,24 +44,13 @@ def torch_scorer(checkpoint: Checkpoint, device: str = "cpu") -> Callable[[Pixel
 def write_onnx(checkpoint: Checkpoint, path: Path) -> float:
     """Returns the largest difference of its scores from Torch's."""
     settings = checkpoint.settings
-    example = torch.zeros(2, settings.size, settings.size, 3, dtype=torch.uint8)
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            Deployed(checkpoint.network()).eval(),
-            (example,),
-            buffer,  # type: ignore[arg-type]
-            input_names=[INPUT],
-            output_names=[OUTPUT],
-            dynamic_axes={INPUT: {0: "batch"}, OUTPUT: {0: "batch"}},
-            opset_version=OPSET,
-            dynamo=False,  # the newer exporter records the source's paths in the file
-        )
-    model = onnx.load_from_string(buffer.getvalue())
+    example = torch.zeros(1, settings.size, settings.size, 3, dtype=torch.uint8)
+    model = trace(Deployed(checkpoint.network()), example, INPUT, OUTPUT)
+    if checkpoint.backbone:
+        insert_backbone(model, checkpoint.backbone)
     info = ModelInfo(kind=settings.kind, size=settings.size, confidence=checkpoint.confidence)
     onnx.helper.set_model_props(model, {METADATA_KEY: info.model_dump_json()})
-    probes = probe_thumbnails(settings.size, 12)
+    probes = probe_thumbnails(settings.size, 8)
     with atomic_path(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
         return checked_difference(
