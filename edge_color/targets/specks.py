@@ -11,7 +11,17 @@ from typing import Any
 import numpy as np
 
 from edge_color.jit import compiled
-from edge_color.targets.shapes import AREA, CLASS, disc_area, hull_area, inlined, length, solidity
+from edge_color.targets.shapes import (
+    AREA,
+    CLASS,
+    center,
+    disc_area,
+    distance_outside,
+    hull_area,
+    inlined,
+    length,
+    solidity,
+)
 
 # The least area, over the frame's side, which is the root of its area: 14 pixels at 640x480.
 MIN_AREA_PER_SIDE = 0.025
@@ -28,6 +38,9 @@ CLUTTER_MARGIN = 1.5
 DISC_ROUNDNESS, DISC_CLUTTER_MARGIN = 0.8, 0.7
 # The solidity and roundness of a neat shape. It is wholly ragged at 0.85 of either.
 NEAT_SOLIDITY, NEAT_ROUNDNESS, RAGGED_BELOW = 0.92, 0.5, 0.85
+# A crumb, such as a car's wing mirror, has under this share of its object's area and lies within
+# this many of its own lengths. These two were set by eye on footage of cars.
+MAX_CRUMB_SHARE, CRUMB_LENGTHS = 0.03, 2
 # A class's largest bulk is remembered, and halves in 140 frames.
 FADING = 0.995
 
@@ -44,6 +57,11 @@ def _smoothed_area(shape: Any) -> float:
 
 
 @inlined
+def _is_disc(shape: Any) -> bool:
+    return _smoothed_area(shape) > DISC_ROUNDNESS * disc_area(shape)
+
+
+@inlined
 def _raggedness(shape: Any) -> float:
     """From 0 to 1."""
     area = _smoothed_area(shape)
@@ -56,14 +74,27 @@ def _raggedness(shape: Any) -> float:
 @inlined
 def _score(shape: Any, usual_bulk: float, clutter_bulk: float, frame_area: float) -> float:
     ragged, bulk = _raggedness(shape), _bulk(shape)
-    is_disc = _smoothed_area(shape) > DISC_ROUNDNESS * disc_area(shape)
-    if_neat = min(usual_bulk, (DISC_CLUTTER_MARGIN if is_disc else CLUTTER_MARGIN) * clutter_bulk)
+    margin = DISC_CLUTTER_MARGIN if _is_disc(shape) else CLUTTER_MARGIN
+    if_neat = min(usual_bulk, margin * clutter_bulk)
     needed_bulk = if_neat + ragged * (usual_bulk - if_neat)
     factor = max(DWARFED_AREA_FACTOR if bulk < usual_bulk else 1, RAGGED_AREA_FACTOR * ragged)
     by_area = shape[AREA] / (factor * MIN_AREA_PER_SIDE * np.sqrt(frame_area))
     by_bulk = bulk**2 / needed_bulk**2 if needed_bulk else by_area
     # The power keeps this last rule from helping a shape that falls well short of it.
     return np.log(max(min(by_area, by_bulk), (shape[AREA] / (SURE_AREA_SHARE * frame_area)) ** 4))
+
+
+@inlined
+def _is_crumb(shapes: Any, index: int) -> bool:
+    """Whether it lies at the edge of a far larger shape of its class, or within it."""
+    small = shapes[index]
+    x, y = center(small)
+    for other in range(index):
+        large = shapes[other]
+        is_host = large[CLASS] == small[CLASS] and small[AREA] < MAX_CRUMB_SHARE * large[AREA]
+        if is_host and distance_outside(large, x, y) < CRUMB_LENGTHS * length(small):
+            return not _is_disc(small)
+    return False
 
 
 @compiled
@@ -86,7 +117,7 @@ def object_scores(shapes: Any, usual_bulk: Any, frame_area: float) -> Any:
             clutter[code] = max(clutter[code], bulks[index] * _raggedness(shape))
     scores = np.full(len(shapes), -np.inf)
     for index, shape in enumerate(shapes):
-        if shape[AREA]:
+        if shape[AREA] and not _is_crumb(shapes, index):
             code = int(shape[CLASS])
             scores[index] = _score(shape, usual_bulk[code], clutter[code], frame_area)
     return scores

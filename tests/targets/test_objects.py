@@ -56,6 +56,7 @@ def speckle(left, top, side, density):
             1,
             id="rim",
         ),
+        pytest.param([APPLE, box(256, 195, 264, 205)], 1, id="crumb"),
         pytest.param([box(5, 5, 8, 8)], 0, id="lone speck"),
         pytest.param([], 0, id="nothing"),
     ],
