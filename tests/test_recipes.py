@@ -91,7 +91,7 @@ def test_model_recipes(monkeypatch):
     made = sorted(path.name for path in Path("assets").iterdir())
     assert made == sorted(path.name for path in (ROOT / "edge_color/assets").glob("*.*"))
     table = run("export/paper_models.sh", "data/photos/train", "--epochs", 1, "--size", 32)
-    assert table.count("total") == 2
+    assert table.count("total") == 3
 
 
 def readme_blocks(language):

@@ -22,7 +22,7 @@ def train(
     arch: Annotated[
         str | None,
         Option(
-            metavar="shipped|mobilenet|paper|softmax",
+            metavar="shipped|mobilenet|paper|softmax|joint",
             help="By default the shipped model is fine-tuned.",
         ),
     ] = None,

@@ -111,7 +111,8 @@ def estimate(evidence: Evidence, sure: float) -> OrderEstimate:
     if written and order in (None, written):
         # A scene that leans the other way may have been swapped before its last encoding.
         is_sure = not evidence.has_colours or evidence.margin(written) > -LEANING
-        odds[written] = max(odds[written] + sure, max(odds.values()) + 1e-6)
+        if is_sure or written != "bgr":  # OpenCV writes BGR for a swapped file too
+            odds[written] = max(odds[written] + sure, max(odds.values()) + 1e-6)
     best = max(odds.values())
     return OrderEstimate(
         order=max(odds, key=odds.__getitem__),

@@ -14,6 +14,7 @@ from edge_color.files import write_atomically
 from edge_color.inference.model import Confidences
 from edge_color.training.head import HeadNetwork
 from edge_color.training.networks import (
+    JointScorer,
     MobileNet,
     OrderNetwork,
     PaperDetector,
@@ -33,6 +34,8 @@ def build_network(
         return HeadNetwork(orders_of(settings), backbone)
     if settings.arch == "mobilenet":
         return MobileNet(orders_of(settings), pretrained)
+    if settings.arch == "joint":
+        return JointScorer()
     if settings.arch == "softmax":
         return SoftmaxBaseline(orders_of(settings))
     return PaperScorer() if settings.kind == "scorer" else PaperDetector()

@@ -75,6 +75,17 @@ class PaperScorer(OrderNetwork):
         return self.unet(images.reshape(-1, 1, *images.shape[2:])).reshape(-1, 3)
 
 
+class JointScorer(OrderNetwork):
+    """The paper's network and loss, but seeing the channels together as its baseline does."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.unet = UNet(3, 3)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.unet(images)
+
+
 class PaperDetector(OrderNetwork):
     """Scores channels 1 and 2 together against 1 and 3; s12 > s13 means RGB."""
 

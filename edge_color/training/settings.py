@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from edge_color.errors import InputError
 from edge_color.inference.model import Kind
 
-Arch = Literal["paper", "softmax", "mobilenet", "dinov2"]
+Arch = Literal["paper", "softmax", "joint", "mobilenet", "dinov2"]
 
 
 class Settings(BaseModel):

@@ -44,6 +44,8 @@ def test_a_fingerprint_must_be_strong_and_alone(best, second, expected):
         (seen(-4, fingerprint="rgb"), "rgb?"),
         (seen(-4, fingerprint="rgb", has_colours=False), "rgb"),
         (seen(-7, fingerprint="rgb"), "bgr"),
+        (seen(2, fingerprint="bgr"), "bgr"),
+        (seen(4, fingerprint="bgr"), "rgb?"),
         (seen(7, fingerprint="bgr"), "rgb"),
     ],
 )
