@@ -50,7 +50,7 @@ class OpenCvChain:
         self.filter(frame)
         return self._contours()
 
-    def blobs_only(self, frame: Pixels) -> list[Any]:
+    def blobs_only(self, frame: Any) -> list[Any]:
         """With no picture to make, RGB goes to HSV directly."""
         to_hsv = cv2.COLOR_RGB2HSV if self._conversion == cv2.COLOR_RGB2BGR else cv2.COLOR_BGR2HSV
         if self._conversion not in (None, cv2.COLOR_RGB2BGR):

@@ -49,7 +49,7 @@ def _clear(row: Any) -> None:
 
 
 @register_jitable(_nrt=False)
-def _readable_row(plane: Any, y: int, length: int, spare: Any) -> int:
+def _readable_row(plane: Any, y: int, length: int, spare: Any) -> Any:
     """An address from which `length` bytes can be read: row `y`, and then anything.
 
     A row's last step reads beyond the row. That is harmless but at the end of the plane's memory,

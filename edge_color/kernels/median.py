@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import int64, types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, register_jitable
@@ -86,7 +86,7 @@ def _codes_after(before: Any, codes: Any, after: Any, width: int, size: int, kep
         for word in range(before.shape[1]):
             changed = before[y, word] ^ after[y, word]
             while changed:
-                x = word * WORD + np.int64(trailing_zeros(changed))
+                x = word * WORD + int64(trailing_zeros(changed))
                 kept[y, x] = 0 if codes[y, x] else commonest_code(codes, width, y, x, size // 2)
                 changed &= changed - np.uint64(1)
 

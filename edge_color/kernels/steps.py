@@ -62,8 +62,9 @@ def _upsample(samples: Vector) -> Vector:
     return samples.pick(at * samples.count // STEP for at in range(STEP))
 
 
-def _decode_yuv(y: Vector, u: Vector, v: Vector, weights: Any) -> list[Vector]:
+def _decode_yuv(samples: list[Vector], weights: Any) -> list[Vector]:
     """Even and odd pixels are decoded apart, so that they can share their chroma's products."""
+    y, u, v = samples
     (black,) = _splat(y.builder, weights[:1], 8)
     wide = _splat(y.builder, weights, 32, u.count)
     lit, centred = y.call("usub.sat", black), [each.resize(32) - 128 for each in (u, v)]
@@ -207,7 +208,7 @@ def _emit_row(builder: Any, packing: Packing, picture: bool, arguments: Any) -> 
         if packing.encoding == RGB565:
             samples = list(decode_rgb565(*samples[:2]))
         elif packing.encoding == YUV and picture:
-            samples = _decode_yuv(*samples, constants.yuv)
+            samples = _decode_yuv(samples, constants.yuv)
         hits = classifier.step(samples, builder.load(builder.inttoptr(search, word)), codes)
         builder.store(hits, builder.inttoptr(bits, word))
         if picture:

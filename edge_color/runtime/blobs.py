@@ -31,7 +31,7 @@ class Blobs(Sequence[Blob]):
     def _blobs(self, rows: Any) -> list[Blob]:
         # Plain rows and `tuple.__new__` each take half the time of the obvious way.
         names, new = self.names, tuple.__new__
-        table = np.ascontiguousarray(rows).view(np.int64).reshape(-1, len(STATS))
+        table = np.ascontiguousarray(rows).view(np.int64).reshape(-1, STATS.itemsize // 8)
         return [
             new(Blob, (names[code - 1], area, (x / area, y / area), (left, top, right, bottom)))
             for code, area, x, y, left, top, right, bottom in table.tolist()

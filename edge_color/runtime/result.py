@@ -67,7 +67,8 @@ class Result:
     def labels(self) -> Any:
         """H x W int16: an index into `palette.names` where the mask is set, and -1 elsewhere."""
         labels = [-1, *map(self.palette.index, self.names)] if self.palette else [-1]
-        return self.matches.look_up(np.pad(np.int16(labels), (0, 256 - len(labels)), "edge"))
+        table = np.pad(np.array(labels, np.int16), (0, 256 - len(labels)), "edge")
+        return self.matches.look_up(table)
 
     @cached_property
     def regions(self) -> Regions:

@@ -49,7 +49,7 @@ class DeviceMatches:
     def _scan(self, firsts: Any, capacity: int) -> tuple[Lease, Lease]:
         queue = self.queue
         counts, places = (queue.take(firsts.shape, np.int32) for _ in range(2))
-        runs = queue.take((capacity, len(RUN)), np.int32)
+        runs = queue.take((capacity, RUN.itemsize // 4), np.int32)
         places.array.copy_to_device(firsts, stream=queue.stream)
         arguments = self.codes.array, self.several, counts.array, places.array, runs.array
         launch(programs.find_runs, len(firsts), 1, queue.stream, *arguments)

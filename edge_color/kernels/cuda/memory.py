@@ -77,7 +77,7 @@ class Queue(NamedTuple):
             np.asarray(lease)[...] = plane
         else:
             # numba refuses an array that is padded or read-only.
-            lease.array.copy_to_device(np.require(plane, requirements="CW"), stream=self.stream)
+            lease.array.copy_to_device(np.require(plane, None, ["C", "W"]), stream=self.stream)
         return lease
 
     def to_host(self, lease: Lease) -> Any:
