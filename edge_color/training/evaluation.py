@@ -18,10 +18,11 @@ from edge_color.training import augmentation
 Scorer = Callable[[Pixels], Any]
 
 SURE_AND_WRONG = 0.001
-MIN_SURE = math.log(699)
+MIN_SURE = {2: math.log(699), 6: math.log(99)}
 """Validation photos are too few to show the worst errors, so the bar is never below this.
 
-In cross-validation over 55 cameras, fewer than 1 picture in 1,000 passed it wrongly.
+In cross-validation over 55 cameras, fewer than 1 picture in 1,000 passed the first wrongly. The
+second asks for the same margin in the head's ratings, since six orders are fitted a lower scale.
 """
 TAU_PHOTOS = 100
 
@@ -85,7 +86,7 @@ def _fit_confidence(
     scale = _fit_scale(fits)
     second, best = np.sort(fits * scale, axis=1).T[-2:]
     wrong_margins = np.where(fits.argmax(axis=1) == 0, 0, best - second)
-    sure = max(MIN_SURE, float(np.quantile(wrong_margins, 1 - SURE_AND_WRONG)))
+    sure = max(MIN_SURE[len(orders)], float(np.quantile(wrong_margins, 1 - SURE_AND_WRONG)))
     return Confidence(scale=scale, sure=sure, tau=tau)
 
 

@@ -78,6 +78,12 @@ GROUPS = {
     "a fingerprint is shared": ([*views(0, 0, 0, fingerprint="rgb"), seen(0, 9)], {"rgb": 4}),
     "but not by a minority": ([seen(0, 9, "rgb"), *views(0, 0, 0)], {"rgb": 1, "bgr?": 3}),
     "each fingerprint stands": ([seen(0, 9, "rgb"), seen(0, 8, "bgr")], {"rgb": 1, "bgr": 1}),
+    "even among surely correct files": (
+        [*views(-9, -9, -9, fingerprint="bgr"), seen(0, 9, "rgb")],
+        {"bgr": 3, "rgb": 1},
+    ),
+    "a rare sure file keeps its verdict": (views(*[9] * 150, -9), {"rgb": 150, "bgr": 1}),
+    "a group's doubt of its fingerprint": (views(-2, -2, -2, -2, fingerprint="rgb"), {"rgb?": 4}),
     "put right by another tool": (views(-5, -5, -5, -5, 0, fingerprint="rgb"), {"bgr": 5}),
 }
 
@@ -106,8 +112,17 @@ STREAMS = {
     "the scene overrules a fingerprint": (["rgb", seen(-7)], "bgr confirmed"),
     "a late fingerprint leaves a confirmed order": ([seen(-7), "rgb"], "bgr confirmed"),
     "a new fingerprint moves the order": (["bgr", seen(-9), "rgb", seen(0)], "rgb corrected"),
+    "views in the old order are dropped": (
+        ["bgr", *views(-4, -4), "rgb", seen(-4, 9)],
+        "rgb corrected",
+    ),
+    "a correction returns to the fingerprint": (["rgb", *views(-7, *[9] * 5)], "rgb corrected"),
     "also a corrected one": (["bgr", seen(9), "rgb"], "bgr confirmed"),
     "a jump that the scene supports": ([seen(-9), ("rgb", seen(4))], "rgb corrected"),
+    "and views from before it are dropped": (
+        [*views(*[-9] * 6), ("rgb", seen(9)), seen(0)],
+        "rgb corrected",
+    ),
     "a red box, then a blue one": ([seen(-9), ("rgb", seen(1))], "bgr confirmed"),
     "a jump to one tint": ([seen(-9), ("rgb", seen(9, has_colours=False))], "bgr confirmed"),
     "a jump from an unconfirmed order": ([seen(-4), ("rgb", seen(4, 1))], "bgr assumed"),
@@ -115,6 +130,10 @@ STREAMS = {
     "a recording stays as it began": ([views(1, 1), *views(*MANY), "rgb"], "bgr suspect"),
     "and keeps its correction": ([views(9, 9), *views(*[-9] * 7)], "rgb corrected"),
     "unless its content changes": ([views(-9, -9), ("rgb", seen(9))], "rgb corrected"),
+    "mixed fingerprints judge the start alone": (
+        [[seen(0, 0, "rgb"), seen(0, 1, "bgr")]],
+        "rgb corrected",
+    ),
     "mixed previews judge the start alone": ([views(-9, 9, 9, 9, 9, 9, 9, 9)], "bgr confirmed"),
 }
 
