@@ -59,7 +59,8 @@ class Background(Output):
         patience: float = FILE_PATIENCE,
     ) -> None:
         super().__init__(sink, name)
-        self._lossless, self._capacity, self._patience = lossless, capacity, patience
+        self._lossless, self._patience = lossless, patience
+        self._capacity = 2 if lossless else capacity  # a source that waits needs no reserve
         self._waiting: deque[tuple[int, Frame, Result]] = deque()
         self._changed = threading.Condition()
         self._closing, self._dropped, self._last_taken = False, 0, 0.0
