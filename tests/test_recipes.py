@@ -87,7 +87,7 @@ def test_model_recipes(monkeypatch):
     folders = held + [("photos", "siftflow")] * 8
     for number, (folder, photo) in enumerate(zip(folders, landscape((64, 48), 18), strict=True)):
         write_picture(Path("data", folder[0], "train", folder[1], f"{number}.jpg"), photo)
-    run("export/shipped_models.sh", "data", "assets", "--epochs", 1, "--size", 28, "--max-draws", 1)
+    run("export/shipped_models.sh", "data", "assets", "--epochs", 1, "--size", 42, "--max-draws", 1)
     made = sorted(path.name for path in Path("assets").iterdir())
     assert made == sorted(path.name for path in (ROOT / "edge_color/assets").glob("*.*"))
     table = run("export/paper_models.sh", "data/photos/train", "--epochs", 1, "--size", 32)

@@ -27,7 +27,7 @@ class Measurement(NamedTuple):
 
 def measure_alone(scene: Scene, pixels: Floats) -> Measurement:
     seen = scene.view_of(pixels)
-    light = _light(scene, pixels, seen, scene.judge(seen))
+    light = _light(scene, pixels, seen, scene.match(seen))
     return Measurement(light, Keyframe(pixels, light.matrix))
 
 
@@ -43,7 +43,7 @@ def measure_again(scene: Scene, pixels: Floats, last: Measurement, after_cut: bo
     elif (gains := last.keyframe.gains_after_motion(pixels)) is not None:
         has_changed = np.abs(np.log(gains)).max() > MIN_MOVING_CHANGE
         held = last.keyframe.matrix * np.append(gains, 1) if has_changed else held
-    match = scene.judge(seen, held) if after_cut and unmoved is None else scene.check(seen, held)
+    match = scene.match(seen, held) if after_cut and unmoved is None else scene.check(seen, held)
     light = _light(scene, pixels, seen, match, residual if match.matrix is held else 0.0)
     is_alike = _shift(seen, light.matrix, last.light.matrix) < MIN_SHIFT
     if is_alike and light.status == last.light.status:

@@ -73,7 +73,7 @@ class Scene:
         """Binned at about the taught brightness, so that a dark frame keeps its detail."""
         return View.of(pixels, self.highlight / View.of(pixels[::3, ::3]).highlight)
 
-    def judge(self, seen: View, held: Floats = IDENTITY) -> Match:
+    def match(self, seen: View, held: Floats = IDENTITY) -> Match:
         """The frame's correction. `held` stays, unless none or another is clearly better."""
         kept = self._held_or_none(seen, held, RATIO)
         if kept.mismatch < CLOSE:
@@ -92,11 +92,11 @@ class Scene:
         return found if found.mismatch < RATIO * kept.mismatch else kept
 
     def check(self, seen: View, held: Floats) -> Match:
-        """As `judge`, for a correction that earlier frames vouch for and that is hard to unseat."""
+        """As `match`, for a correction that earlier frames vouch for and that is hard to unseat."""
         kept = self._held_or_none(seen, held, TRACKED_RATIO)
         if kept.mismatch * TRACKED_RATIO < CLOSE:
             return kept
-        found = self.judge(seen, kept.matrix)
+        found = self.match(seen, kept.matrix)
         return found if found.mismatch < TRACKED_RATIO * kept.mismatch else kept
 
     def _held_or_none(self, seen: View, held: Floats, ratio: float) -> Match:

@@ -31,9 +31,8 @@ def test_bench_reports_every_stage_of_the_users_source():
     )
     report = json.loads(Path("b.json").read_text())
     rows = {row["stage"]: row for row in report["rows"]}
-    assert {"copy", "order network", "median 5", "blobs", "end to end", "paced at 60 fps"} < set(
-        rows
-    )
+    stages = {"copy", "order network", "filter, median 5", "blobs", "end to end", "paced at 60 fps"}
+    assert stages < set(rows)
     ratio = rows["OpenCV chain"]["timing"]["p50"] / rows["filter"]["timing"]["p50"]
     assert rows["filter"]["times_opencv"] == pytest.approx(ratio)
     assert report["machine"]["source"] == "c.mp4"

@@ -113,6 +113,7 @@ def test_every_name_we_call_is_in_the_real_bindings(version, need):
     names |= {
         f"{OWNERS[o]}.{n}" for o, n in re.findall(rf"\b({'|'.join(OWNERS)})\.(\w+)\(", source)
     }
+    names -= {"ComputeCapability.SM75", "IBuilderConfig.set_compute_capability"}  # only for RTX
     assert len(names) > 20
     lookup = f"operator.attrgetter(*{sorted(names)})(t)"
     program = f"import operator, tensorrt_bindings as t; {lookup}; print(t.__version__)"

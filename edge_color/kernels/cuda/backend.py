@@ -72,7 +72,7 @@ class CudaBackend:
 
     def __init__(self, mapped: bool | None = None) -> None:
         if not cuda.is_available():
-            raise UnavailableError(why_no_cuda())
+            raise UnavailableError(f"{why_no_cuda()} --device cpu needs no GPU.")
         if mapped is None:
             mapped = getattr(cuda.current_context().device, "INTEGRATED", False)
         pool = Pool(cuda.device_array)
