@@ -214,7 +214,7 @@ def scaling(data):
             f"calibrate {count} samples, s", *seconds(fit=lambda _, s=samples: ec.calibrate(s))
         )
     photos = find_pictures(data / "photos/train")
-    for count in (1000, 10_000):
+    for count in (100, 1000):
         (folder := Path(f"photos-{count}")).mkdir()
         for number, photo in enumerate(photos[:count]):
             (folder / f"{number}{photo.suffix}").symlink_to(photo)

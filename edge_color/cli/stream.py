@@ -1,6 +1,7 @@
 import gc
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial, wraps
@@ -43,13 +44,26 @@ def _no_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def _loading_order_model(options: StreamOptions) -> Iterator[None]:
+    """It loads on another core during the block. The pipeline reports any fault in it later."""
+    with ThreadPoolExecutor(1) as pool:
+        if (order := options.order.lower()) in ("auto", "any"):
+            from edge_color.inference.model import model_path
+            from edge_color.inference.onnx_runner import shared_runner
+
+            pool.submit(shared_runner, model_path(options.model, order == "any"))
+        yield
+
+
 def _prepare(options: StreamOptions, stack: ExitStack) -> Callable[[], None]:
     """Open the source, the pipeline and the outputs, and give the call that runs them."""
-    from edge_color.cli.running import run_in_terminal
-    from edge_color.video.loop import Meter
+    with _loading_order_model(options):
+        from edge_color.cli.running import run_in_terminal
+        from edge_color.video.loop import Meter
 
-    destinations, saved = _destinations(options)
-    source = _open_source(options, destinations)
+        destinations, saved = _destinations(options)
+        source = _open_source(options, destinations)
     writer, meter, frames = _writer(options, source), Meter(), options.frames
     if any(each.is_one_picture for each in destinations) and _is_picture(options.source):
         frames = 1  # of an animation, the first

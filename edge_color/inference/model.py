@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from edge_color.files import PathLike
+
 Kind = Literal["scorer", "detector"]
 
 INPUT, OUTPUT = "image", "scores"
@@ -58,3 +60,7 @@ class Runner(Protocol):
 
 def shipped_model(kind: Kind) -> Path:
     return ASSETS / f"{kind}.onnx"
+
+
+def model_path(model: PathLike | None, any_order: bool) -> Path:
+    return Path(model) if model else shipped_model("scorer" if any_order else "detector")

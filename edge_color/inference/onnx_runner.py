@@ -1,5 +1,6 @@
 """Run an order model with ONNX Runtime on one CPU core."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -38,3 +39,13 @@ class OnnxRunner:
 
     def close(self) -> None:
         """Nothing to release: the session goes with the runner."""
+
+
+@lru_cache(maxsize=4)
+def _runner_of_version(path: Path, modified: int) -> OnnxRunner:
+    return OnnxRunner(path)
+
+
+def shared_runner(path: Path) -> OnnxRunner:
+    """Each model is loaded once, and again if its file changes."""
+    return _runner_of_version(path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)

@@ -1,8 +1,6 @@
 """Gathering a picture's evidence: the scene model's scores, and the decoder's fingerprint."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,8 @@ import numpy as np
 from edge_color.channels import Pixels
 from edge_color.errors import InputError
 from edge_color.files import PathLike
-from edge_color.inference.model import Runner, shipped_model
+from edge_color.inference.model import Runner, model_path
+from edge_color.inference.onnx_runner import shared_runner
 from edge_color.kernels.cpu import array_sampler
 from edge_color.order import fingerprint, policy
 from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS, Evidence, order_fits
@@ -29,10 +28,6 @@ def thumbnail_of(image: Any, size: int) -> Pixels:
 def scores_of(scorer: Callable[[Pixels], Any], thumbnails: Sequence[Pixels] | Pixels) -> Any:
     """N x 3 scores. They are asked for singly, since a batch would share its 8-bit scales."""
     return np.array([scorer(np.ascontiguousarray(each[None]))[0] for each in thumbnails])
-
-
-def model_path(model: PathLike | None, any_order: bool) -> Path:
-    return Path(model) if model else shipped_model("scorer" if any_order else "detector")
 
 
 class Classifier:
@@ -81,17 +76,9 @@ class Classifier:
         return self.evidence(sampler.thumbnail(self.size)(), written)
 
 
-@lru_cache(maxsize=4)
-def _runner(path: Path, modified: int) -> Runner:
-    from edge_color.inference.onnx_runner import OnnxRunner  # a stated order never loads it
-
-    return OnnxRunner(path)
-
-
 def cpu_classifier(model: PathLike | None = None, any_order: bool = False) -> Classifier:
     """A classifier on ONNX Runtime. The model is loaded once and shared."""
-    path = model_path(model, any_order).absolute()
-    return Classifier(_runner(path, path.stat().st_mtime_ns if path.exists() else 0), any_order)
+    return Classifier(shared_runner(model_path(model, any_order)), any_order)
 
 
 def detect_order(

@@ -65,7 +65,7 @@ class OrderMonitor:
         self._classifier, self._uses_fingerprint = classifier, fingerprint
         self._belief = policy.Belief(classifier.sure, expected, expected)
         self._state = self._belief.state(None)
-        self._pool = ThreadPool(1, "edge-color-order")
+        self._pool = ThreadPool(2, "edge-color-order")
         self._pending: deque[_Pending] = deque()
         self._latest: Evidence | None = None
         self._probe: Pixels | None = None
@@ -74,13 +74,15 @@ class OrderMonitor:
         self._last_fingerprint: str | None = None
 
     def prime(self, samplers: Iterable[FrameSampler]) -> None:
-        """Each frame is examined before the next is asked for, as they may share a buffer."""
-        previews: list[Evidence] = []
+        """Each frame is sampled before the next is asked for, as they may share a buffer."""
+        size, futures = self._classifier.size, []
         for sampler in samplers:
-            previews.append(self._classifier.examine(sampler, self._uses_fingerprint))
-            if policy.sure_order(previews[0], self._classifier.sure) == self._belief.expected:
+            written = self._classifier.fingerprint(sampler) if self._uses_fingerprint else None
+            futures.append(self._pool.submit(self._evidence, sampler.thumbnail(size), written))
+            first = futures[0].result()
+            if policy.sure_order(first, self._classifier.sure) == self._belief.expected:
                 break  # whatever follows, the recording starts in the expected order
-        if previews:
+        if previews := [future.result() for future in futures]:
             self._believe(self._belief.after_previews(previews), previews[0])
 
     def step(self, sampler: FrameSampler) -> OrderState:

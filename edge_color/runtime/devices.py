@@ -42,7 +42,8 @@ def cuda_backend() -> Backend:
 
 def open_classifier(model: PathLike | None, any_order: bool, device: str) -> "Classifier":
     """TensorRT where an engine is ready, otherwise ONNX Runtime. Never waits for a build."""
-    from edge_color.order.classifier import Classifier, cpu_classifier, model_path
+    from edge_color.inference.model import model_path
+    from edge_color.order.classifier import Classifier, cpu_classifier
 
     classifier = cpu_classifier(model, any_order)
     if device == "cpu":

@@ -15,9 +15,8 @@ from edge_color.video.frame import DEFAULT_FPS
 
 TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg draws these as films of a terminal
 SPARE_FRAMES = 3.5  # intact clips overstate their length by a frame or two
-# Frame threads wait for one another's reference frames. On two busy cores, four spare threads
-# decoded 1080p an eighth faster than FFmpeg's one, and more gained nothing. 16 is FFmpeg's limit.
-DECODER_THREADS = min(usable_cores() + 4, 16)
+# FFmpeg's own choice, but by the cores that this process may use. More gained nothing.
+DECODER_THREADS = min(usable_cores() + 1, 16)
 MAX_FPS = 1000  # where FFmpeg cannot tell the rate, it gives that of the timestamps' clock
 NETWORK_TIMEOUT = 10
 # Over UDP, a lost packet would smear colours until the next key frame.
