@@ -4,10 +4,13 @@ With no part named it runs them all. A model gets only its accuracy, in every or
 Nothing may be chosen on these figures.
 """
 
+import itertools
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -17,10 +20,11 @@ import edge_color as ec
 from edge_color.audit.check import check_files
 from edge_color.audit.swaps import undo
 from edge_color.channels import reorder
+from edge_color.diagnostics.timing import race
 from edge_color.inference.onnx_runner import OnnxRunner
 from edge_color.kernels.cpu import array_sampler
 from edge_color.order import policy
-from edge_color.order.classifier import cpu_classifier, thumbnail_of
+from edge_color.order.classifier import Classifier, cpu_classifier, thumbnail_of
 from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS
 from edge_color.pictures import find_pictures, read_picture
 from edge_color.training.evaluation import accuracy, f1
@@ -159,6 +163,36 @@ def near_gray(data):
     print_row(f1(flat, np.arange(len(flat)) < len(flat) - len(found[-1])), *map(share, found))
 
 
+def cost(data):
+    """One view, one fingerprint, and the scene model's share of a stream's CPU time."""
+    path = data / "clips/dashcam-lanes.mp4"
+    frame, detector, scorer = clip_frames(path, 1)[0], cpu_classifier(), cpu_classifier(None, True)
+    thumbnail = thumbnail_of(frame, detector.size)[None]
+    jobs = {
+        "fingerprint": lambda _: detector.fingerprint(array_sampler(frame)),
+        "detector": lambda _: detector.runner.scores(thumbnail),
+        "scorer": lambda _: scorer.runner.scores(thumbnail),
+    }
+    for name, timing in race(jobs, 1).items():
+        print_row(f"{name}, ms", timing.p50)
+    evidence, spent = Classifier.evidence, []
+
+    def timed(*arguments):
+        start, found = time.thread_time(), evidence(*arguments)
+        spent.append(time.thread_time() - start)
+        return found
+
+    with (
+        ec.Pipeline("orange", image=False) as pipeline,
+        patch.object(Classifier, "evidence", timed),
+    ):
+        start = time.process_time()
+        for each in itertools.islice(itertools.chain.from_iterable([clip_source(path)] * 99), 9000):
+            list(pipeline.process(each.pixels).blobs)
+    share_of_all = sum(spent[1:]) / (time.process_time() - start)
+    print_row("of 9,000 decoded frames, scored", len(spent), f"{share_of_all:.1%} after the first")
+
+
 def model(data, path):
     runner = OnnxRunner(path)
     orders = SIX_ORDERS if runner.info.kind == "scorer" else TWO_ORDERS
@@ -168,7 +202,7 @@ def model(data, path):
         print_row(path, name, *(f"{order} {value:.1%}" for order, value in shares.items()))
 
 
-PARTS = {part.__name__: part for part in (photos, cameras, files, streams, near_gray)}
+PARTS = {part.__name__: part for part in (photos, cameras, files, streams, near_gray, cost)}
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
