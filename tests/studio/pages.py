@@ -62,8 +62,8 @@ def pixel(page, canvas, place):
     return np.array(page.locator(canvas).evaluate(READ_PIXEL, place))[[2, 1, 0, 3]]
 
 
-def expect_color(page, canvas, place, bgr):
-    until(lambda: pixel(page, canvas, place) / 1 == pytest.approx([*bgr, 255], abs=15))
+def expect_color(page, canvas, place, bgr, tolerance=15):
+    until(lambda: pixel(page, canvas, place) / 1 == pytest.approx([*bgr, 255], abs=tolerance))
 
 
 def downloaded(page, name):

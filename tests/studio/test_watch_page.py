@@ -18,7 +18,6 @@ from tests.studio.pages import (
     drag,
     expect_color,
     on_screen,
-    pixel,
     teach_the_red_ball,
 )
 
@@ -111,7 +110,7 @@ def test_a_held_picture_is_shown_as_each_setting_says(start, visit):
     for paint, ball, ground in [("mask", WHITE, BLACK), ("none", RED, GROUND)]:
         page.locator("[name=paint]").select_option(paint)
         expect_color(page, "#result-picture", ON_RED, ball)
-        assert abs(pixel(page, "#result-picture", box_corner)[:3] - ground).max() < 25
+        expect_color(page, "#result-picture", box_corner, ground, tolerance=25)
 
 
 def test_a_change_of_light_is_shown(start, visit):
