@@ -173,11 +173,11 @@ def test_undo_and_redo_show_their_frame_and_leave_the_name_box_alone(start, visi
     page.locator("#paint").press("Control+z")
     expect(pressed(page, "#frames")).to_have_text("1")
     expect(page.get_by_label("Class name")).to_have_value("cu")
-    assert not strokes(studio)
+    until(lambda: not strokes(studio))
     chip(page, "#frames", "2").click()
     button(page, "Redo").click()
     expect(pressed(page, "#frames")).to_have_text("1")
-    assert len(strokes(studio)) == 1
+    until(lambda: len(strokes(studio)) == 1)
 
 
 def test_on_a_phone_a_pinch_zooms_and_a_tap_or_the_keyboard_paints(start, visit):
