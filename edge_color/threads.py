@@ -8,12 +8,14 @@ import itertools
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Track = Callable[[Iterable[Any], int], Iterable[Any]]
+"""Shows progress through so many items."""
 
 _numbers = itertools.count()
 _locks: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
@@ -23,6 +25,18 @@ _held_for_fork = threading.local()
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parallel_map(
+    work: Callable[[Any], T], items: Sequence[Any], workers: int, track: Track | None = None
+) -> list[T]:
+    """Results in the items' order. After a fault or Ctrl-C, items not yet begun are dropped."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        results = pool.map(work, items)
+        return list(track(results, len(items)) if track else results)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def fork_safe_lock() -> "threading.RLock":

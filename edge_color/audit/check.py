@@ -1,12 +1,11 @@
 """A verdict on each picture and clip, from its own evidence and that of files written like it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from edge_color.audit import uv
 from edge_color.audit.media import Examined, examine
@@ -14,14 +13,11 @@ from edge_color.audit.swaps import swap_of
 from edge_color.order import policy
 from edge_color.order.classifier import Classifier
 from edge_color.order.state import OrderEstimate
-from edge_color.threads import usable_cores
+from edge_color.threads import Track, parallel_map, usable_cores
 
 MAX_THREADS = 8
 MIN_GROUP = 4
 """Fewer files of one size than this are no camera's series, so they join those of other sizes."""
-
-Track = Callable[[Iterable[Any], int], Iterable[Any]]
-"""Shows progress through so many items."""
 
 
 class Finding(NamedTuple):
@@ -61,14 +57,11 @@ def _finding(path: Path, estimate: OrderEstimate, is_uv: bool) -> Finding:
 
 
 def check_files(
-    paths: Sequence[Path], classifier: Classifier, track: Track = lambda items, count: items
+    paths: Sequence[Path], classifier: Classifier, track: Track | None = None
 ) -> list[Finding]:
     """In the order given, and with only a few files in memory at once."""
-    pool = ThreadPoolExecutor(min(usable_cores(), MAX_THREADS))
-    try:
-        results = list(track(pool.map(partial(examine, classifier=classifier), paths), len(paths)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    workers = min(usable_cores(), MAX_THREADS)
+    results = parallel_map(partial(examine, classifier=classifier), paths, workers, track)
     files, findings = {}, {}
     for path, result in zip(paths, results, strict=True):
         if isinstance(result, str):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from edge_color.audit.check import Finding
 from edge_color.audit.manifest import MANIFEST, Outcome, open_manifest
-from edge_color.audit.media import is_media, name_left_out
+from edge_color.audit.media import name_left_out, split_media
 from edge_color.audit.repair import repair_file
 from edge_color.audit.swaps import check_swap
 from edge_color.errors import InputError
 from edge_color.files import atomic_path, check_output
-from edge_color.pictures import find_files, is_hidden
+from edge_color.pictures import find_files
 
 
 class Plan(NamedTuple):
@@ -53,21 +53,21 @@ def plan_copy(paths: Sequence[Path], output: Path, overwrite: bool) -> Plan:
     for path in dict.fromkeys(paths):
         if path.is_file():
             files, folder = [path], path.parent
+            plan.media.append(path)
         elif not path.is_dir():
             raise InputError(f"There is no file or folder {path}; check the name.")
         elif output.resolve().is_relative_to(path.resolve()):
             raise InputError(f"The output {output} is within the input {path}; choose another.")
         else:
             files, folder = find_files(path), path
+            media, rest = split_media(files, folder)
+            plan.media.extend(media)
+            others += rest
             plan.folders.extend(output / p.relative_to(path) for p in path.rglob("*") if p.is_dir())
         for file in files:
             if file in plan.targets:
                 raise InputError(f"{file} is named twice, once through {path}; name it once.")
-            plan.targets[file] = _target_in(output, relative := file.relative_to(folder))
-            if file == path or is_media(file, folder):
-                plan.media.append(file)
-            elif not is_hidden(relative):
-                others.append(file)
+            plan.targets[file] = _target_in(output, file.relative_to(folder))
     _refuse_clashes(plan, overwrite)
     name_left_out(others)
     return plan

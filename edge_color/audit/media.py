@@ -37,8 +37,14 @@ class Examined(NamedTuple):
     """That a swap of red and blue, if there is one, is really an exchange of U and V."""
 
 
-def is_media(path: Path, folder: Path) -> bool:
-    return not is_hidden(path.relative_to(folder)) and (is_picture(path) or clips.is_clip(path))
+def split_media(files: Iterable[Path], folder: Path) -> tuple[list[Path], list[Path]]:
+    """A folder's pictures and clips, and its other files. Hidden files are in neither."""
+    media: list[Path] = []
+    others: list[Path] = []
+    for path in files:
+        if not is_hidden(path.relative_to(folder)):
+            (media if is_picture(path) or clips.is_clip(path) else others).append(path)
+    return media, others
 
 
 def name_left_out(paths: Iterable[Path]) -> None:
@@ -58,9 +64,9 @@ def media_in(paths: Iterable[Path]) -> list[Path]:
     """Folders give their pictures and clips. Anything else is kept, so that it gets a verdict."""
     found, others = [], []
     for path in paths:
-        inside = {each: is_media(each, path) for each in find_files(path)} if path.is_dir() else {}
-        found += [each for each in inside if inside[each]] or [path]
-        others += [f for f in inside if not (inside[f] or is_hidden(f.relative_to(path)))]
+        media, rest = split_media(find_files(path) if path.is_dir() else (), path)
+        found += media or [path]
+        others += rest
     name_left_out(others)
     return list(dict.fromkeys(found))
 

@@ -77,7 +77,7 @@ class OrderMonitor:
         """Each frame is sampled before the next is asked for, as they may share a buffer."""
         size, futures = self._classifier.size, []
         for sampler in samplers:
-            written = self._classifier.fingerprint(sampler) if self._uses_fingerprint else None
+            written = self._fingerprint(sampler)
             futures.append(self._pool.submit(self._evidence, sampler.thumbnail(size), written))
             first = futures[0].result()
             if policy.sure_order(first, self._classifier.sure) == self._belief.expected:
@@ -115,9 +115,12 @@ class OrderMonitor:
         jump = policy.likeliest_jump(scene.colour_changes(before, after, self._classifier.orders))
         return jump if jump and scene.likeness(before, after) > policy.MIN_LIKENESS else None
 
+    def _fingerprint(self, sampler: FrameSampler) -> str | None:
+        return self._classifier.fingerprint(sampler) if self._uses_fingerprint else None
+
     def _follow_fingerprint(self, sampler: FrameSampler, at_once: bool = False) -> bool:
         """Whether it changed. Without a jump that takes two readings, so no stray frame decides."""
-        written = self._classifier.fingerprint(sampler) if self._uses_fingerprint else None
+        written = self._fingerprint(sampler)
         is_repeated, self._last_fingerprint = written == self._last_fingerprint, written
         if written in (None, self._belief.fingerprint) or not (at_once or is_repeated):
             return False
@@ -130,8 +133,7 @@ class OrderMonitor:
         if is_unconfirmed or self._frames % FINGERPRINT_INTERVAL == 0:
             self._follow_fingerprint(sampler)
         near_gray = policy.is_near_gray(scene.chroma_of(probe))
-        if near_gray != self._state.near_gray:
-            self._state = self._state._replace(near_gray=near_gray)
+        self._state = self._state._replace(near_gray=near_gray)
         is_due = self._frames - self._scored_at >= self._gap
         if is_due and not near_gray:
             signature = scene.signature_of(probe)

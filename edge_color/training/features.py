@@ -2,27 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from edge_color.channels import Pixels, reorder
-from edge_color.threads import usable_cores
+from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS
+from edge_color.threads import Track, parallel_map, usable_cores
 from edge_color.training import augmentation
 from edge_color.training.backbone import WIDTH
 from edge_color.training.head import feature_extractor
 from edge_color.training.settings import Settings
 
-RARE_ORDERS = ("rbg", "grb", "gbr", "brg")
+RARE_ORDERS = [order for order in SIX_ORDERS if order not in TWO_ORDERS]
 DRAWS_OF_A_LONE_PHOTO = 40
 RENDERED_EVERY = 8
-
-Track = Callable[[Iterable[Any], int], Iterable[Any]]
 
 
 def draws_of(paths: Sequence[Path], max_draws: int) -> list[int]:
@@ -40,7 +37,7 @@ class FeatureBatches:
         photos: Mapping[Path, Pixels],
         settings: Settings,
         backbone: bytes,
-        track: Track,
+        track: Track | None,
     ) -> None:
         self._settings, self._photos = settings, list(photos.values())
         self._extract = feature_extractor(backbone)
@@ -50,12 +47,7 @@ class FeatureBatches:
         self.steps = max(1, len(draws) // settings.batch)
         self.features = torch.empty(len(draws), views, WIDTH, dtype=torch.float16)
         self.ranks = torch.zeros(len(draws), views)
-        pool = ThreadPoolExecutor(usable_cores())
-        try:
-            for _ in track(pool.map(self._draw, range(len(draws)), draws), len(draws)):
-                pass
-        finally:
-            pool.shutdown(cancel_futures=True)
+        parallel_map(lambda n: self._draw(n, draws[n]), range(len(draws)), usable_cores(), track)
 
     def _draw(self, number: int, index: int) -> None:
         rng = np.random.default_rng([self._settings.seed, number])

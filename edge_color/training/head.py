@@ -14,7 +14,8 @@ from edge_color.training.backbone import WIDTH
 from edge_color.training.graphs import FEATURES, PLACEHOLDER_DOMAIN, VIEWS
 from edge_color.training.networks import OrderNetwork, PairLoss, spread
 
-# These won a cross-validation over camera sources, as did mean pooling over attention.
+# In cross-validation over cameras, distraction of 0.5 to 1 helped and more dropout changed little.
+# The width is not tuned.
 HIDDEN, FEATURE_DROPOUT, DISTRACTION = 128, 0.2, 0.6
 
 

@@ -15,10 +15,11 @@ from edge_color.inference.model import ASSETS, shipped_model
 from edge_color.order.classifier import thumbnail_of
 from edge_color.order.evidence import SIX_ORDERS, TWO_ORDERS
 from edge_color.runtime.devices import check_device
+from edge_color.threads import Track
 from edge_color.training.backbone import build_backbone
 from edge_color.training.checkpoint import Checkpoint
 from edge_color.training.evaluation import accuracy, fit_confidences
-from edge_color.training.features import FeatureBatches, Track
+from edge_color.training.features import FeatureBatches
 from edge_color.training.fit import Batches
 from edge_color.training.graphs import backbone_in
 from edge_color.training.photos import PhotoBatches
@@ -81,7 +82,7 @@ def starting_point(
 
 
 def prepare(
-    start: Checkpoint, photos: Mapping[Path, Pixels], track: Track = lambda items, count: items
+    start: Checkpoint, photos: Mapping[Path, Pixels], track: Track | None = None
 ) -> tuple[Checkpoint, Batches]:
     """The checkpoint to train from, and its batches."""
     settings, pictures = start.settings, list(photos.values())
